@@ -1,0 +1,55 @@
+# The everyday commands. CMake does the building.
+JOBS := $(shell getconf _NPROCESSORS_ONLN)
+VENV := build/venv
+C_FILES = $(shell find include src cli tests examples bench -name '*.[ch]' -o -name '*.cpp')
+
+# $(call build,FOLDER,CMAKE FLAGS) and $(call check,FOLDER)
+build = cmake -S . -B $(1) $(2) --log-level=WARNING && cmake --build $(1) -j $(JOBS) -- -s
+check = (cd $(1) && ctest -j $(JOBS) --output-on-failure) && RAYFIT_BUILD=$(1) $(VENV)/bin/pytest -q -rs
+
+.PHONY: all demo test sanitize lint format clean
+
+all:
+	@scripts/install-packages build
+	@$(call build,build)
+
+demo: all
+	build/rayfit simulate camera -o build/demo
+	@echo
+	build/rayfit calibrate build/demo/corners.csv -o build/demo
+	@echo
+	build/rayfit simulate scene -o build/demo --cameras 50 --points 20000
+	@echo
+	build/rayfit adjust build/demo/scene.txt -o build/demo/adjusted.txt
+
+test: $(VENV)/ready
+	@scripts/install-packages build test
+	@$(call build,build,-DRAYFIT_TESTS=ON $(CMAKE_FLAGS))
+	$(call check,build)
+
+sanitize: $(VENV)/ready
+	@scripts/install-packages build test lint
+	@CC=clang CXX=clang++ $(call build,build/sanitize,-DRAYFIT_TESTS=ON -DRAYFIT_SANITIZE=ON $(CMAKE_FLAGS))
+	$(call check,build/sanitize)
+
+lint: $(VENV)/ready
+	@scripts/install-packages build test lint
+	@cmake -S . -B build -DRAYFIT_TESTS=ON --log-level=WARNING
+	$(VENV)/bin/clang-format --dry-run -Werror $(C_FILES)
+	echo $(filter-out %.h bench/ceres_adjust.cpp,$(C_FILES)) | xargs -n 4 -P $(JOBS) clang-tidy -p build --quiet
+	$(VENV)/bin/ruff check
+	$(VENV)/bin/ruff format --check
+	$(VENV)/bin/mypy
+
+format: $(VENV)/ready
+	@$(VENV)/bin/clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff format
+
+clean:
+	rm -rf build
+
+$(VENV)/ready: tests/requirements.txt
+	@scripts/install-packages test
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install -q --disable-pip-version-check -r $<
+	@touch $@

@@ -1,0 +1,66 @@
+/* What the commands share. The program uses the public API alone. */
+#pragma once
+
+#include <rayfit/rayfit.h>
+
+#include <stdbool.h>
+
+enum { EXIT_SOLVED = 0, EXIT_FILES = 1, EXIT_USAGE = 2, EXIT_NO_RESULT = 3 };
+enum { PATH_ROOM = 4096 };
+
+typedef struct invocation {
+    const char **inputs;
+    int input_count;
+    const char *output;
+    bool json, overwrite;
+    rayfit_options *options;
+    rayfit_error error;
+    rayfit_timing timing;
+    double lap_start;
+} invocation;
+
+typedef struct command {
+    const char *name;
+    unsigned job;
+    const char *summary, *usage, *output_help, *examples;
+    int most_inputs;
+    /* May set `*result` whatever it returns. */
+    rayfit_status (*run)(invocation *call, rayfit_result **result);
+} command;
+
+extern const command adjust_command, calibrate_command, simulate_command;
+
+rayfit_status complain(invocation *call, rayfit_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* arguments.c */
+rayfit_status parse_arguments(const command *command, int count, char **arguments,
+                              invocation *call);
+void print_help(const command *command);
+
+/* outputs.c */
+
+/* Refuses, before any work is done, a file that is an input or could not be written. */
+rayfit_status check_output_file(invocation *call, const char *path);
+rayfit_status check_output_folder(invocation *call, const char *const *names);
+rayfit_status make_output_folder(invocation *call);
+
+typedef struct path {
+    char text[PATH_ROOM];
+} path;
+
+path in_output_folder(const invocation *call, const char *name);
+
+/* terminal.c */
+
+/* Seconds since the last call. */
+double lap(invocation *call);
+void watch_progress(invocation *call);
+void clear_progress(void);
+
+/* Ctrl-C ends the program at once, except between these two, while files are being replaced. */
+void hold_interrupts(void);
+void release_interrupts(void);
+
+/* summary.c */
+void print_summary(const rayfit_result *result, const rayfit_timing *timing);

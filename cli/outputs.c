@@ -1,0 +1,64 @@
+/* Where results go. */
+#include "cli.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static rayfit_status unwritable(invocation *call, const char *path, int cause)
+{
+    return complain(call, RAYFIT_ERR_OUTPUT, "%s: cannot write: %s", path, strerror(cause));
+}
+
+path in_output_folder(const invocation *call, const char *name)
+{
+    path out;
+    snprintf(out.text, sizeof out.text, "%s/%s", call->output, name);
+    return out;
+}
+
+rayfit_status check_output_file(invocation *call, const char *file)
+{
+    struct stat output, input;
+    if (stat(file, &output) != 0) {
+        path copy;
+        snprintf(copy.text, sizeof copy.text, "%s", file);
+        return errno == ENOENT && access(dirname(copy.text), W_OK) == 0
+                   ? RAYFIT_OK
+                   : unwritable(call, file, errno);
+    }
+    if (S_ISDIR(output.st_mode)) return unwritable(call, file, EISDIR);
+    for (int i = 0; i < call->input_count && !call->overwrite; i++)
+        if (stat(call->inputs[i], &input) == 0 && input.st_dev == output.st_dev &&
+            input.st_ino == output.st_ino)
+            return complain(call, RAYFIT_ERR_ARGUMENT,
+                            "%s is an input; add --overwrite to replace it", file);
+    return access(file, W_OK) == 0 ? RAYFIT_OK : unwritable(call, file, errno);
+}
+
+rayfit_status check_output_folder(invocation *call, const char *const *names)
+{
+    struct stat folder;
+    if (stat(call->output, &folder) != 0)
+        return errno == ENOENT ? RAYFIT_OK : unwritable(call, call->output, errno);
+    if (!S_ISDIR(folder.st_mode)) return unwritable(call, call->output, ENOTDIR);
+    rayfit_status status = RAYFIT_OK;
+    for (; *names && status == RAYFIT_OK; names++)
+        status = check_output_file(call, in_output_folder(call, *names).text);
+    return status;
+}
+
+rayfit_status make_output_folder(invocation *call)
+{
+    path folder = in_output_folder(call, "");
+    for (char *slash = strchr(folder.text + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = 0;
+        if (mkdir(folder.text, 0777) != 0 && errno != EEXIST)
+            return unwritable(call, folder.text, errno);
+        *slash = '/';
+    }
+    return RAYFIT_OK;
+}

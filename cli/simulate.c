@@ -1,0 +1,70 @@
+#include "cli.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static rayfit_status simulate_camera(invocation *call, rayfit_result **truth)
+{
+    rayfit_capture *capture = NULL;
+    rayfit_status status = rayfit_simulate_capture(call->options, &capture, truth, &call->error);
+    hold_interrupts();
+    if (status == RAYFIT_OK) status = make_output_folder(call);
+    if (status == RAYFIT_OK)
+        status = rayfit_capture_write_corners(capture, in_output_folder(call, "corners.csv").text,
+                                              &call->error);
+    if (status == RAYFIT_OK)
+        status =
+            rayfit_result_write(*truth, in_output_folder(call, "truth.json").text, &call->error);
+    release_interrupts();
+    if (status == RAYFIT_OK && !call->json)
+        printf("wrote corners.csv and truth.json in %s. The truth:\n", call->output);
+    rayfit_capture_destroy(capture);
+    return status;
+}
+
+static rayfit_status simulate_scene(invocation *call)
+{
+    rayfit_reconstruction *start = NULL, *truth = NULL;
+    rayfit_status status =
+        rayfit_simulate_reconstruction(call->options, &start, &truth, &call->error);
+    hold_interrupts();
+    if (status == RAYFIT_OK) status = make_output_folder(call);
+    if (status == RAYFIT_OK)
+        status = rayfit_reconstruction_write(start, in_output_folder(call, "scene.txt").text,
+                                             &call->error);
+    if (status == RAYFIT_OK)
+        status = rayfit_reconstruction_write(truth, in_output_folder(call, "truth.txt").text,
+                                             &call->error);
+    release_interrupts();
+    if (status == RAYFIT_OK && call->json)
+        printf("{\"cameras\": %zu, \"points\": %zu, \"observations\": %zu}\n", start->image_count,
+               start->point_count, start->observation_count);
+    else if (status == RAYFIT_OK)
+        printf("wrote scene.txt and truth.txt in %s: %zu cameras, %zu points, %zu observations\n",
+               call->output, start->image_count, start->point_count, start->observation_count);
+    rayfit_reconstruction_destroy(start);
+    rayfit_reconstruction_destroy(truth);
+    return status;
+}
+
+static rayfit_status run(invocation *call, rayfit_result **result)
+{
+    if (!call->output) return complain(call, RAYFIT_ERR_ARGUMENT, "simulate needs -o FOLDER");
+    if (strcmp(call->inputs[0], "camera") == 0) return simulate_camera(call, result);
+    if (strcmp(call->inputs[0], "scene") == 0) return simulate_scene(call);
+    return complain(call, RAYFIT_ERR_ARGUMENT, "cannot simulate \"%s\": choose camera or scene",
+                    call->inputs[0]);
+}
+
+const command simulate_command = {
+    .name = "simulate",
+    .job = RAYFIT_JOB_SIMULATE,
+    .summary = "make input with known truth",
+    .usage = "camera|scene -o FOLDER [OPTIONS]",
+    .output_help = "the folder for the input and its truth",
+    .examples = "  rayfit simulate camera -o sim --views 12 && rayfit calibrate sim/corners.csv\n"
+                "  rayfit simulate scene -o sim --cameras 50 --points 20000 && rayfit adjust "
+                "sim/scene.txt\n",
+    .most_inputs = 1,
+    .run = run,
+};

@@ -1,0 +1,119 @@
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#ifdef RAYFIT_SANITIZE
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_POISON_MEMORY_REGION(address, size)
+#define ASAN_UNPOISON_MEMORY_REGION(address, size)
+#endif
+
+enum { LINE = 64, SMALL_SLAB = 16 << 10, HUGE_PAGE = 2 << 20, FIRST_CAPACITY = 16 };
+
+typedef struct arena_slab {
+    struct arena_slab *previous;
+    size_t size;
+    bool mapped;
+} arena_slab;
+
+static char *align_up(char *address, size_t unit)
+{
+    return address + (-(uintptr_t)address & (unit - 1));
+}
+
+/* Page faults on fresh memory can cost as much as a whole adjustment, so large slabs ask for
+ * huge pages. Small ones come from the heap, which repeated calls find warm. */
+static bool add_slab(arena *arena, size_t bytes)
+{
+    const bool mapped = bytes >= HUGE_PAGE / 2;
+    const size_t size = mapped ? ROUND_UP(bytes + LINE, HUGE_PAGE) + HUGE_PAGE : bytes + 2 * LINE;
+    char *memory = mapped ? mmap(NULL, size, PROT_READ | PROT_WRITE,
+                                 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
+                          : malloc(size);
+    if (!memory || memory == MAP_FAILED) return false;
+    char *start = align_up(memory + sizeof(arena_slab), mapped ? HUGE_PAGE : LINE);
+    const size_t room = size - (size_t)(start - memory);
+#ifdef MADV_HUGEPAGE
+    if (mapped) madvise(start, room, MADV_HUGEPAGE);
+#endif
+    arena_slab *slab = (arena_slab *)memory;
+    *slab = (arena_slab){arena->slabs, size, mapped};
+    arena->slabs = slab;
+    arena->next = start;
+    arena->room = room;
+    ASAN_POISON_MEMORY_REGION(start, room);
+    return true;
+}
+
+void arena_expect(arena *arena, size_t bytes)
+{
+    if (bytes > arena->room && !add_slab(arena, bytes)) arena->failed = true;
+}
+
+void *arena_array(arena *arena, size_t count, size_t size)
+{
+    size_t bytes = 0;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4) arena->failed = true;
+    /* One spare byte at least, so that the address sanitizer sees an overrun. */
+    const size_t taken = ROUND_UP(bytes + 1, LINE);
+    if (!arena->failed && taken > arena->room)
+        arena_expect(arena, MAX(taken, MAX(SMALL_SLAB, arena->total / 2)));
+    if (arena->failed) return NULL;
+
+    char *items = arena->next;
+    arena->next += taken;
+    arena->room -= taken;
+    arena->total += taken;
+    ASAN_UNPOISON_MEMORY_REGION(items, bytes);
+    if (!arena->slabs->mapped) memset(items, 0, bytes);
+    return items;
+}
+
+void *arena_grow(arena *arena, void *items, size_t count, size_t size)
+{
+    const bool full = count == 0 || (count >= FIRST_CAPACITY && (count & (count - 1)) == 0);
+    if (!full) return items;
+    void *larger = arena_array(arena, MAX(FIRST_CAPACITY, 2 * count), size);
+    if (!larger) return items;
+    return count ? memcpy(larger, items, count * size) : larger;
+}
+
+char *arena_string(arena *arena, const char *text)
+{
+    const size_t size = strlen(text) + 1;
+    char *copy = NEW(arena, char, size);
+    return copy ? memcpy(copy, text, size) : NULL;
+}
+
+char *arena_format(arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = NEW(arena, char, size);
+    if (!text) return NULL;
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+void arena_release(arena *arena)
+{
+    arena_slab *slab = arena->slabs;
+    *arena = (struct arena){0};
+    while (slab) {
+        const arena_slab gone = *slab;
+        ASAN_UNPOISON_MEMORY_REGION(slab, gone.size);
+        if (gone.mapped)
+            munmap(slab, gone.size);
+        else
+            free(slab);
+        slab = gone.previous;
+    }
+}

@@ -1,0 +1,46 @@
+#include "camera/lens.h"
+
+#include "base/text.h"
+
+const lens_description lens_descriptions[LENS_MODEL_COUNT] = {
+#define AS_DESCRIPTION(id, name, projection, distort, focal, coefficients, ...) \
+    {name, projection, focal, coefficients, {__VA_ARGS__}},
+    LENS_MODELS(AS_DESCRIPTION)};
+
+int lens_size(lens_type lens)
+{
+    const lens_description *model = &lens_descriptions[lens.model];
+    return (int)model->focal + model->coefficients;
+}
+
+const char *lens_parameter_name(lens_type lens, int index)
+{
+    static const char *const focal_names[] = {"fx", "fy", "cx", "cy"};
+    const lens_description *model = &lens_descriptions[lens.model];
+    if (index < (int)model->focal) return model->focal == F_ONLY ? "f" : focal_names[index];
+    return model->coefficient_names[index - (int)model->focal];
+}
+
+int lens_find_parameter(lens_type lens, const char *name)
+{
+    for (int i = 0; i < lens_size(lens); i++)
+        if (same_word(name, lens_parameter_name(lens, i))) return i;
+    return -1;
+}
+
+lens_model lens_find_model(const char *name)
+{
+    int model = 0;
+    while (model < LENS_MODEL_COUNT && !same_word(name, lens_descriptions[model].name))
+        model++;
+    return (lens_model)model;
+}
+
+rayfit_status lens_of_camera(const rayfit_camera *camera, lens_type *lens, rayfit_error *error)
+{
+    if (!camera || !camera->model) return FAIL(error, RAYFIT_ERR_ARGUMENT, "no lens model given");
+    *lens = (lens_type){lens_find_model(camera->model)};
+    if (lens->model == LENS_MODEL_COUNT)
+        return FAIL(error, RAYFIT_ERR_ARGUMENT, "unknown lens model \"%s\"", camera->model);
+    return RAYFIT_OK;
+}

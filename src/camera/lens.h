@@ -1,0 +1,48 @@
+/* What a lens model is called and which parameters it has. */
+#pragma once
+
+#include "base/common.h"
+#include "camera/table.h"
+
+#include <rayfit/camera.h>
+
+typedef enum lens_model {
+#define AS_ENUM(id, ...) LENS_##id,
+    LENS_MODELS(AS_ENUM)
+#undef AS_ENUM
+        LENS_MODEL_COUNT
+} lens_model;
+
+typedef enum lens_projection { PERSPECTIVE } lens_projection;
+
+/* The parameters before the distortion coefficients. Each value is their number. */
+typedef enum focal_form { F_ONLY = 1, FX_FY_CX_CY = 4 } focal_form;
+
+enum { FX, FY, CX, CY, FIRST_COEFFICIENT };
+enum { LENS_COEFFICIENT_LIMIT = 9, LENS_SIZE_LIMIT = RAYFIT_PARAMETER_LIMIT };
+
+typedef struct lens_description {
+    const char *name;
+    lens_projection projection;
+    focal_form focal;
+    int coefficients;
+    const char *coefficient_names[LENS_COEFFICIENT_LIMIT];
+} lens_description;
+
+extern const lens_description lens_descriptions[LENS_MODEL_COUNT];
+
+typedef struct lens_type {
+    lens_model model;
+} lens_type;
+
+int lens_size(lens_type lens);
+const char *lens_parameter_name(lens_type lens, int index);
+
+/* The index of the parameter of that name, or -1. */
+int lens_find_parameter(lens_type lens, const char *name);
+
+/* LENS_MODEL_COUNT if no model has that name. */
+lens_model lens_find_model(const char *name);
+
+/* The lens of a camera from the public interface, which is refused if it is unknown. */
+rayfit_status lens_of_camera(const rayfit_camera *camera, lens_type *lens, rayfit_error *error);

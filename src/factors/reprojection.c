@@ -1,0 +1,55 @@
+#include "factors/reprojection.h"
+
+#include "camera/project.h"
+
+static block_shape corner_expects(const void *context, int position)
+{
+    const reprojection *self = context;
+    if (position == 0) return (block_shape){MANIFOLD_VECTOR, lens_size(self->lens)};
+    const bool in_chain = position > 0 && position <= chain_block_count(&self->chain);
+    return (block_shape){MANIFOLD_POSE_LEFT, in_chain ? POSE_SIZE : 0, true};
+}
+
+static block_shape point_expects(const void *context, int position)
+{
+    if (position == OWN_BLOCK) return (block_shape){MANIFOLD_VECTOR, 3};
+    return position == 1 ? (block_shape){MANIFOLD_POSE_LEFT, POSE_SIZE}
+                         : corner_expects(context, position);
+}
+
+static int corner_chain(const void *context, const block_view *blocks, column_recipe *recipes)
+{
+    const reprojection *self = context;
+    const int size = lens_size(self->lens);
+    chain_recipes(&self->chain, blocks + 1, size, direct_recipes(0, size, recipes));
+    return size + TWIST_SIZE;
+}
+
+static void reproject(const reprojection *self, const rayfit_dual *const *blocks,
+                      rayfit_dual point[3], const double observed[2], rayfit_dual *residuals)
+{
+    chain_apply(&self->chain, blocks + 1, point);
+    lens_project_dual(self->lens, blocks[0], point, residuals);
+    for (int i = 0; i < 2; i++)
+        residuals[i].value -= observed[i];
+}
+
+static void corner_duals(const void *context, const rayfit_dual *const *blocks, const double *data,
+                         rayfit_dual *residuals)
+{
+    rayfit_dual point[3] = {rayfit_constant(data[0]), rayfit_constant(data[1]),
+                            rayfit_constant(data[2])};
+    reproject(context, blocks, point, data + 3, residuals);
+}
+
+static void point_duals(const void *context, const rayfit_dual *const *blocks, const double *data,
+                        rayfit_dual *residuals)
+{
+    rayfit_dual point[3] = {blocks[0][0], blocks[0][1], blocks[0][2]};
+    reproject(context, blocks + 1, point, data, residuals);
+}
+
+const factor_kind corner_reprojection = {
+    "corner", 2, 5, corner_expects, {ISA_ALL(corner_lanes)}, corner_duals, corner_chain};
+const factor_kind point_reprojection = {"reprojection",         2,           2,   point_expects,
+                                        {ISA_ALL(point_lanes)}, point_duals, NULL};

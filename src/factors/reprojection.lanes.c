@@ -1,0 +1,65 @@
+/* Reprojection on the static backend. The lens gives J = d pixel / d x for the point x = R X + t in
+ * the camera's frame; the rest is closed form: dx/d twist = [-[x]x I] and dx/dX = R. */
+#include "factors/reprojection.h"
+
+#include "camera/project.h"
+
+KERNEL void transform_points(const double r[9], const double t[3], const lanes *from, int stride,
+                             int packs, lanes *to)
+{
+    for (int p = 0; p < packs; p++, from += stride, to += 3) {
+        const lanes x = from[0], y = from[1], z = from[2];
+        UNROLL
+        for (int i = 0; i < 3; i++)
+            to[i] = t[i] + r[3 * i] * x + r[3 * i + 1] * y + r[3 * i + 2] * z;
+    }
+}
+
+KERNEL void reproject(const lane_call *call, bool own_point)
+{
+    const reprojection *self = call->context;
+    const pose cam_from_target = chain_product(&self->chain, call->blocks + 1);
+    const int packs = call->packs, data_size = own_point ? 2 : 5;
+    const size_t stride = call->stride;
+    double r[9];
+    rotation_to_matrix(cam_from_target.rotation, r);
+    lanes points[3 * CALL_PACKS];
+    transform_points(r, cam_from_target.translation, own_point ? call->own : call->data,
+                     own_point ? 3 : data_size, packs, points);
+
+    lanes *residual = call->rows, *by_own = residual + stride,
+          *by_lens = by_own + (own_point ? 3 : 0) * stride;
+    lanes *by_rotation = by_lens + lens_size(self->lens) * stride,
+          *by_translation = by_rotation + 3 * stride;
+    VARIANT(lens_kernels)
+        .project(self->lens,
+                 &(projection_job){call->blocks[0].values, points, packs, residual,
+                                   call->derivatives ? by_lens : NULL, by_translation, stride});
+    const lanes *observed = call->data + data_size - 2;
+    for (int p = 0; p < packs; p++) {
+        residual[2 * p] -= observed[p * data_size];
+        residual[2 * p + 1] -= observed[p * data_size + 1];
+    }
+    for (int row = 0, rows = call->derivatives ? 2 * packs : 0; row < rows; row++) {
+        const lanes x[3] = {points[row / 2 * 3], points[row / 2 * 3 + 1], points[row / 2 * 3 + 2]};
+        const lanes j[3] = {by_translation[row], by_translation[stride + row],
+                            by_translation[2 * stride + row]};
+        UNROLL
+        for (int k = 0; k < 3; k++) {
+            by_rotation[k * stride + row] =
+                x[(k + 1) % 3] * j[(k + 2) % 3] - x[(k + 2) % 3] * j[(k + 1) % 3];
+            if (own_point)
+                by_own[k * stride + row] = j[0] * r[k] + j[1] * r[3 + k] + j[2] * r[6 + k];
+        }
+    }
+}
+
+void VARIANT(corner_lanes)(const lane_call *call)
+{
+    reproject(call, false);
+}
+
+void VARIANT(point_lanes)(const lane_call *call)
+{
+    reproject(call, true);
+}

@@ -1,0 +1,109 @@
+#include "formats/number_stream.h"
+
+#include "base/decimal.h"
+#include "base/text.h"
+
+/* The buffer always holds this much past the start of a word, or the rest of the file. */
+enum { LONGEST_WORD = 512 };
+
+static rayfit_status refill(number_stream *stream, rayfit_error *error)
+{
+    const size_t kept = (size_t)(stream->end - stream->at), room = sizeof stream->buffer - 1 - kept;
+    memmove(stream->buffer, stream->at, kept);
+    size_t size = 0;
+    TRY(source_read(&stream->source, stream->buffer + kept, room, &size, error));
+    if (memchr(stream->buffer + kept, 0, size)) return FAIL(error, RAYFIT_ERR_INPUT, NOT_TEXT);
+    stream->is_drained = size < room;
+    stream->buffer[kept + size] = 0;
+    stream->at = stream->buffer;
+    stream->end = stream->buffer + kept + size;
+    return RAYFIT_OK;
+}
+
+rayfit_status stream_open(number_stream *stream, const char *path, rayfit_error *error)
+{
+    stream->at = stream->end = stream->buffer;
+    stream->line = 1;
+    TRY(source_open(&stream->source, path, error));
+    TRY(refill(stream, error));
+    if (strncmp(stream->at, BYTE_ORDER_MARK, 3) == 0) stream->at += 3;
+    return RAYFIT_OK;
+}
+
+static bool ends_word(char c)
+{
+    return (unsigned char)c <= ' ' || c == '#';
+}
+
+rayfit_status stream_seek(number_stream *stream, bool *found, rayfit_error *error)
+{
+    for (bool in_comment = false;; stream->at++) {
+        if (stream->end - stream->at < LONGEST_WORD && !stream->is_drained)
+            TRY(refill(stream, error));
+        const char c = *stream->at;
+        if (c == '\n' || (c == '\r' && stream->at[1] != '\n')) {
+            stream->line++;
+            in_comment = false;
+        }
+        in_comment |= c == '#';
+        *found = c != 0;
+        if (!c || !(in_comment || ends_word(c))) return RAYFIT_OK;
+    }
+}
+
+static rayfit_status seek_word(number_stream *stream, rayfit_error *error)
+{
+    bool found = false;
+    TRY(stream_seek(stream, &found, error));
+    return found ? RAYFIT_OK : FAIL(error, RAYFIT_ERR_INPUT, "the file ends here");
+}
+
+static short_text current_word(const number_stream *stream)
+{
+    size_t length = 0;
+    while (!ends_word(stream->at[length]))
+        length++;
+    return excerpt(stream->at, length);
+}
+
+static bool scan(const number_stream *stream, double *value, const char **end)
+{
+    *end = decimal_scan(stream->at, MIN(stream->end, stream->at + LONGEST_WORD - 1), value);
+    return *end && ends_word(**end) && isfinite(*value);
+}
+
+rayfit_status stream_numbers(number_stream *stream, int count, double *values, rayfit_error *error)
+{
+    for (int i = 0; i < count; i++) {
+        TRY(seek_word(stream, error));
+        const char *end = NULL;
+        if (!scan(stream, &values[i], &end))
+            return FAIL(error, RAYFIT_ERR_INPUT, "\"%s\" is not a finite number%s",
+                        current_word(stream).text,
+                        end && *end == ',' ? "; use decimal points, and spaces between numbers"
+                                           : "");
+        stream->at = end;
+    }
+    return RAYFIT_OK;
+}
+
+rayfit_status stream_index(number_stream *stream, uint32_t limit, uint32_t *index,
+                           rayfit_error *error)
+{
+    TRY(seek_word(stream, error));
+    uint64_t digits = 0;
+    const char *end = stream->at;
+    for (; *end >= '0' && *end <= '9' && digits < limit; end++)
+        digits = 10 * digits + (uint64_t)(*end - '0');
+    double value = (double)digits;
+    /* Numeric tools save whole numbers as 1.000e+00. */
+    if (!ends_word(*end) && !(scan(stream, &value, &end) && value == floor(value)))
+        return FAIL(error, RAYFIT_ERR_INPUT, "\"%s\" is not a whole number",
+                    current_word(stream).text);
+    if (value < 0 || value >= limit)
+        return FAIL(error, RAYFIT_ERR_INPUT, "%s is outside the range 0 to %lld",
+                    current_word(stream).text, (long long)limit - 1);
+    *index = (uint32_t)value;
+    stream->at = end;
+    return RAYFIT_OK;
+}

@@ -1,0 +1,147 @@
+#include "formats/sink.h"
+
+#include "base/decimal.h"
+#include "base/random.h"
+#include "base/text.h"
+
+#include <archive.h>
+#include <archive_entry.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct sink {
+    struct archive *archive;
+    int file;
+    int failure; /* an errno */
+    size_t used;
+    char destination[PATH_MAX], temporary[PATH_MAX + 32];
+    char buffer[1 << 16];
+};
+
+static void note_failure(sink *sink, int number)
+{
+    if (!sink->failure) sink->failure = number > 0 ? number : EIO;
+}
+
+static void flush(sink *sink)
+{
+    if (!sink->failure && archive_write_data(sink->archive, sink->buffer, sink->used) < 0)
+        note_failure(sink, archive_errno(sink->archive));
+    sink->used = 0;
+}
+
+void sink_text(sink *sink, const char *text)
+{
+    for (; *text; text++) {
+        if (sink->used == sizeof sink->buffer) flush(sink);
+        sink->buffer[sink->used++] = *text;
+    }
+}
+
+static char *number_room(sink *sink)
+{
+    if (sink->used + DECIMAL_ROOM + 1 > sizeof sink->buffer) flush(sink);
+    return sink->buffer + sink->used;
+}
+
+static void end_number(sink *sink, char *end, char after)
+{
+    *end = after;
+    sink->used = (size_t)(end + 1 - sink->buffer);
+}
+
+void sink_number(sink *sink, double value, char after)
+{
+    end_number(sink, decimal_print(number_room(sink), value), after);
+}
+
+void sink_integer(sink *sink, uint64_t value, char after)
+{
+    end_number(sink, decimal_print_integer(number_room(sink), value), after);
+}
+
+/* A device or pipe is written as it is. A link keeps pointing at the file that is replaced. */
+static int open_destination(sink *sink, const char *path)
+{
+    struct stat status;
+    const bool exists = stat(path, &status) == 0;
+    if (exists && !S_ISREG(status.st_mode)) return open(path, O_WRONLY | O_CLOEXEC);
+    if (exists && access(path, W_OK) != 0) return -1;
+    if (!exists || !realpath(path, sink->destination))
+        snprintf(sink->destination, sizeof sink->destination, "%s", path);
+    const char *slash = strrchr(sink->destination, '/');
+    const uint64_t unique =
+        hash_mix((uint64_t)(clock_seconds() * 1e9) ^ (uintptr_t)sink ^ (uint64_t)getpid() << 40);
+    snprintf(sink->temporary, sizeof sink->temporary, "%.*s.rayfit-%016llx",
+             slash ? (int)(slash + 1 - sink->destination) : 0, sink->destination,
+             (unsigned long long)unique);
+    const int file =
+        open(sink->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+    if (file >= 0 && exists) fchmod(file, status.st_mode & 0777);
+    return file;
+}
+
+static void start_stream(sink *sink, const char *path)
+{
+    struct archive *archive = sink->archive = archive_write_new();
+    struct archive_entry *entry = archive_entry_new();
+    if (!archive || !entry) note_failure(sink, ENOMEM);
+    if (!sink->failure) {
+        if (has_suffix(path, ".gz")) {
+            archive_write_add_filter_gzip(archive);
+            archive_write_set_filter_option(archive, "gzip", "timestamp", NULL);
+        }
+        if (has_suffix(path, ".bz2")) archive_write_add_filter_bzip2(archive);
+        if (has_suffix(path, ".xz")) archive_write_add_filter_xz(archive);
+        if (has_suffix(path, ".zst")) archive_write_add_filter_zstd(archive);
+        archive_write_set_format_raw(archive);
+        archive_write_set_bytes_in_last_block(archive, 1);
+        archive_write_set_bytes_per_block(archive, sizeof sink->buffer);
+        archive_entry_set_filetype(entry, AE_IFREG);
+        if (archive_write_open_fd(archive, sink->file) != ARCHIVE_OK ||
+            archive_write_header(archive, entry) != ARCHIVE_OK)
+            note_failure(sink, archive_errno(archive));
+    }
+    archive_entry_free(entry);
+}
+
+static void finish(sink *sink, bool keep)
+{
+    flush(sink);
+    if (!sink->failure && archive_write_close(sink->archive) != ARCHIVE_OK)
+        note_failure(sink, archive_errno(sink->archive));
+    archive_write_free(sink->archive);
+    const bool replaces = sink->temporary[0];
+    if (replaces && keep && !sink->failure && fdatasync(sink->file) != 0) note_failure(sink, errno);
+    if (close(sink->file) != 0) note_failure(sink, errno);
+    if (replaces && keep && !sink->failure && rename(sink->temporary, sink->destination) != 0)
+        note_failure(sink, errno);
+    if (replaces && (!keep || sink->failure)) unlink(sink->temporary);
+}
+
+rayfit_status write_file(const char *path, sink_writer write, const void *context,
+                         rayfit_error *error)
+{
+    if (!path) return FAIL(error, RAYFIT_ERR_ARGUMENT, "the path is null");
+    sink *sink = calloc(1, sizeof *sink);
+    if (!sink) return FAIL_MEMORY(error);
+    rayfit_status status = RAYFIT_OK;
+    sink->file = open_destination(sink, path);
+    if (sink->file < 0) {
+        note_failure(sink, errno);
+    } else {
+        start_stream(sink, path);
+        status = write(sink, context, error);
+        finish(sink, status == RAYFIT_OK);
+    }
+    if (status == RAYFIT_OK && sink->failure)
+        status = FAIL(error, RAYFIT_ERR_OUTPUT, "cannot write: %s", strerror(sink->failure));
+    if (status != RAYFIT_OK) error_prefix(error, "%s", path);
+    free(sink);
+    return status;
+}

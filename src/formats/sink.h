@@ -1,0 +1,17 @@
+/* Writes a file beside its destination and renames it into place, so that a failure or a kill
+ * leaves the earlier file whole. The name's ending chooses the compression. */
+#pragma once
+
+#include "base/common.h"
+
+typedef struct sink sink;
+
+/* Calls `write` and, if that returns RAYFIT_OK and all bytes arrive, replaces `path`. */
+typedef rayfit_status (*sink_writer)(sink *sink, const void *context, rayfit_error *error);
+rayfit_status write_file(const char *path, sink_writer write, const void *context,
+                         rayfit_error *error);
+
+/* A failure in these is remembered and reported by write_file(). */
+void sink_text(sink *sink, const char *text);
+void sink_number(sink *sink, double value, char after);
+void sink_integer(sink *sink, uint64_t value, char after);

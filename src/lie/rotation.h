@@ -1,0 +1,17 @@
+/* Rotations as unit Hamilton quaternions x y z w. Outputs may be inputs. */
+#pragma once
+
+#include "lie/vec3.h"
+
+void rotation_exp(const double vector[3], double q[4]);
+
+/* The rotation vector, of length at most pi. */
+void rotation_log(const double q[4], double vector[3]);
+
+void rotation_multiply(const double a[4], const double b[4], double out[4]);
+void rotation_apply(const double q[4], const double a[3], double out[3]);
+void rotation_normalize(double q[4]);
+void rotation_to_matrix(const double q[4], double m[9]);
+
+/* The rotation nearest to `m`: its polar factor. False for a singular or mirroring matrix. */
+bool rotation_from_matrix(const double m[9], double q[4]);

@@ -1,0 +1,53 @@
+/* What calibration is given. */
+#pragma once
+
+#include "base/intern.h"
+
+#include <rayfit/calibrate.h>
+
+enum { CORNER_LIMIT = 50000000, BOARD_LIMIT = 100000, CAMERA_LIMIT = 1000, NAME_LIMIT = 255 };
+
+typedef struct corner {
+    double board[3], pixel[2];
+} corner;
+
+/* One camera's look at the board in one view. */
+typedef struct sighting {
+    uint32_t camera, view;
+    uint32_t count;
+    corner *corners;
+    uint32_t *points; /* each corner's number on the board */
+    uint32_t highest_point;
+} sighting;
+
+typedef struct image_size {
+    int width, height; /* 0 where unknown */
+} image_size;
+
+struct rayfit_capture {
+    arena memory;
+    intern_table cameras, views, sighting_keys;
+    image_size *sizes;
+    sighting *sightings;
+    uint32_t sighting_count;
+    size_t corner_count;
+};
+
+static inline const char *camera_name(const rayfit_capture *capture, uint32_t camera)
+{
+    return capture->cameras.keys[camera].bytes;
+}
+
+static inline const char *view_name(const rayfit_capture *capture, uint32_t view)
+{
+    return capture->views.keys[view].bytes;
+}
+
+/* Finds or adds the sighting. The pointer holds until the next is added. */
+rayfit_status capture_sighting(rayfit_capture *capture, const char *camera, const char *view,
+                               sighting **out, rayfit_error *error);
+
+bool sighting_has_point(const sighting *sighting, uint32_t point);
+
+rayfit_status capture_add_corner(rayfit_capture *capture, sighting *sighting, uint32_t point,
+                                 const corner *corner, rayfit_error *error);

@@ -1,0 +1,53 @@
+#include "model/result.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+result *result_create(const char *workflow)
+{
+    result *out = calloc(1, sizeof *out);
+    if (out) out->shown = (rayfit_result){.workflow = workflow, .rms_px = NAN};
+    return out;
+}
+
+void rayfit_result_destroy(rayfit_result *shown)
+{
+    if (shown) arena_release(&((result *)shown)->memory);
+    free(shown);
+}
+
+const char *rayfit_verdict_name(rayfit_verdict verdict)
+{
+    return verdict == RAYFIT_GOOD ? "good" : verdict == RAYFIT_WEAK ? "weak" : "failed";
+}
+
+void result_note(result *result, rayfit_verdict verdict, const char *code, const char *format, ...)
+{
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    const char *message = arena_string(&result->memory, text);
+    GROW(&result->memory, result->findings, result->shown.finding_count);
+    if (result->memory.failed) return;
+    result->findings[result->shown.finding_count++] = (rayfit_finding){code, message};
+    result->shown.findings = result->findings;
+    result->shown.verdict = MAX(result->shown.verdict, verdict);
+    if (verdict == RAYFIT_FAILED && !result->first_failure) result->first_failure = message;
+}
+
+rayfit_status result_deliver(result *result, rayfit_status status, rayfit_result **out,
+                             rayfit_error *error)
+{
+    if (result->memory.failed) status = FAIL_MEMORY(error);
+    if (status != RAYFIT_OK && status != RAYFIT_ERR_DATA) {
+        rayfit_result_destroy(&result->shown);
+        return status;
+    }
+    *out = &result->shown;
+    return result->first_failure ? FAIL(error, RAYFIT_ERR_DATA, "%s", result->first_failure)
+                                 : RAYFIT_OK;
+}

@@ -1,0 +1,26 @@
+/* Building a result. */
+#pragma once
+
+#include "base/arena.h"
+
+#include <rayfit/result.h>
+
+typedef struct result {
+    rayfit_result shown; /* first, so that the public pointer is this one */
+    arena memory;
+    rayfit_finding *findings;
+    const char *first_failure;
+} result;
+
+result *result_create(const char *workflow);
+
+/* Records a finding, and lowers the verdict to `verdict` if it was better. */
+void result_note(result *result, rayfit_verdict verdict, const char *code, const char *format, ...)
+    __attribute__((format(printf, 4, 5)));
+
+#define RESULT_FAIL(result, code, ...) \
+    (result_note(result, RAYFIT_FAILED, code, __VA_ARGS__), RAYFIT_ERR_DATA)
+
+/* Ends a job whose work returned `status`: hands the result over, or destroys it. */
+rayfit_status result_deliver(result *result, rayfit_status status, rayfit_result **out,
+                             rayfit_error *error);

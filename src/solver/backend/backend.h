@@ -1,0 +1,60 @@
+/* From factors to sums: the cost, and the pieces of J'J and J'r that the linear solvers use. */
+#pragma once
+
+#include "base/dual.h"
+#include "solver/layout/layout.h"
+#include "solver/solver.h"
+
+/* One thread's scratch for evaluating factors. */
+typedef struct evaluator {
+    const layout *layout;
+    backend backend;
+    double curvature_floor; /* see loss_radial_share() */
+    lanes *rows;            /* see lane_call */
+    size_t stride;
+    const lanes *zero_column;
+    lanes *own;
+    block_view *blocks;
+    const lanes **columns;
+    column_recipe *recipes;
+    double *local_record, *half_mapped; /* a Gram matrix before and during its chain */
+
+    dual_store store;
+    rayfit_dual *duals;
+    const rayfit_dual **dual_blocks;
+    double *factor_values;
+} evaluator;
+
+void evaluator_init(evaluator *evaluator, const layout *layout, backend backend, arena *arena);
+
+/* Refuses a problem with a kind that `backend` cannot evaluate. */
+rayfit_status backend_supports(backend backend, const problem *problem, rayfit_error *error);
+
+/* The dynamic backend: fills the rows of `call` one factor at a time. */
+void evaluate_on_duals(evaluator *evaluator, const batch *batch, const lane_call *call,
+                       int factors);
+
+/* What linearising a chunk leaves for the elimination. With e the eliminated size: */
+typedef struct chunk_sums {
+    double *blocks;   /* for each block: C as a lower triangle, then its gradient */
+    lanes *couplings; /* for each pack of links: E, as `station_width` rows of e entries */
+} chunk_sums;
+
+static inline int block_sums_size(int eliminated_size)
+{
+    return (int)triangle(eliminated_size) + eliminated_size;
+}
+
+typedef struct backend_kernels {
+    double (*cost)(evaluator *evaluator, const chunk *chunk, const double *state);
+
+    /* Fills the runs' records and `sums`. With `records_are_current`, which suits only layouts
+     * without `links_each_factor`, it takes `sums` from the records and evaluates nothing. */
+    void (*linearize)(evaluator *evaluator, const chunk *chunk, const double *state,
+                      double *run_records, bool records_are_current, const chunk_sums *sums);
+
+    /* The run's first factor whose squared residual is not finite, or -1. */
+    int (*find_non_finite)(evaluator *evaluator, const run *run, const double *state);
+} backend_kernels;
+
+ISA_DECLARE(const backend_kernels, backend_kernels);

@@ -1,0 +1,14 @@
+/* The solver's insides, for the loop and for covariance. */
+#pragma once
+
+#include "solver/linear/equations.h"
+
+struct solver {
+    solver_settings settings;
+    arena memory;
+    equations equations;
+};
+
+/* Damping that makes a singular J'J invertible and changes nothing else. The gradient has no part
+ * along a null direction, so solving with it applies the pseudo-inverse. */
+#define NEGLIGIBLE_DAMPING 1e-13

@@ -1,0 +1,107 @@
+/* The damped normal equations at the current point, behind the four calls that the loop makes.
+ *
+ * With kept blocks first, J'J = [B E; E' C] and C is block diagonal. With C + lambda D = L L',
+ * each link stores Z = E L^-T, and the reduced system is S = B + lambda D - Z Z'. The linear
+ * solvers differ in whether any block is eliminated, and in how S is solved. */
+#pragma once
+
+#include "solver/backend/backend.h"
+#include "solver/linear/cholesky.h"
+
+typedef struct worker {
+    evaluator evaluator;
+    chunk_sums sums;
+    double *block_products; /* Z' x for each block of a chunk */
+    lanes *link_scratch;
+    void *sums_scratch; /* one row of Z Z', or for PCG a vector for each station */
+    void **sums_of_station;
+} worker;
+
+typedef struct trial_result {
+    double cost;
+    double predicted_decrease;
+    step_sizes sizes;
+} trial_result;
+
+typedef struct chunk_result {
+    double decrement;
+    trial_result trial;
+} chunk_result;
+
+typedef struct equations {
+    layout layout;
+    thread_pool *pool;
+    isa isa;
+    linear_solver linear_solver;
+    const backend_kernels *backend;
+    const struct schur_kernels *schur;
+    const cholesky_kernels *cholesky;
+    worker *workers;
+    chunk_result *chunk_results;
+
+    double *state, *trial;
+    bool *blocked; /* by value: see set_retract() */
+    double lambda, share;
+    double curvature_floor; /* for the next linearisation on the dynamic backend */
+    bool is_linearized, has_scales;
+
+    /* Steps start cheap and are sharpened when that shows: see equations_sharpen(). */
+    bool single_precision, loose_pcg;
+    double damping_floor;
+    bool step_is_tight;
+
+    double *run_records, *station_records;
+    double *block_records; /* see block_record_size() */
+    double *block_scales;
+    void *links; /* Z */
+
+    /* The reduced system's vectors. */
+    double *gradient, *diagonal, *scales, *damping, *right, *step;
+    double *taken; /* the step as last tried */
+    bool *held;    /* at a bound, for this step */
+
+    buckets pairs;     /* for each station, those up to itself whose block of Z Z' is formed */
+    void *pair_blocks; /* those blocks: station_width squared, by column */
+    cholesky factor;   /* of S, or for PCG of its diagonal blocks */
+
+    void *station_vector; /* a reduced vector, spread out by station */
+    void *run_products;
+    double *station_products, *pcg_vectors;
+} equations;
+
+/* Lays out the problem, chooses the linear solver and allocates all that the iterations need. */
+rayfit_status equations_init(equations *equations, const problem *problem,
+                             const solver_settings *settings, arena *arena, rayfit_error *error);
+void equations_release(equations *equations);
+
+/* F at the current point. */
+double equations_cost(equations *equations);
+
+/* Solves for the step, and gives its decrement g' (J'J + lambda D)^-1 g. False if the system is
+ * not positive definite. */
+bool equations_solve(equations *equations, double lambda, double *decrement);
+
+/* Applies this share of the step to get a trial point, and measures it. */
+trial_result equations_try_step(equations *equations, double share);
+
+/* Makes the trial point the current one. */
+void equations_accept(equations *equations);
+
+/* Moves on to a more exact way of solving. False if steps are exact already. */
+bool equations_sharpen(equations *equations);
+
+/* An eliminated block's record: L^-1 as a lower triangle, y = L^-1 g, and lambda D. */
+static inline int block_record_size(int eliminated_size)
+{
+    return (int)triangle(eliminated_size) + 2 * eliminated_size;
+}
+
+static inline gram_record station_record(const equations *equations, const station *station)
+{
+    return gram_record_at(equations->station_records + station->record, (int)station->width);
+}
+
+/* D is the diagonal of J'J, clamped where the columns are scaled by 1 / (1 + |column|). A scale
+ * here is the square of that divisor, as it was at the first iteration. */
+#define DIAGONAL_FLOOR 1e-6
+#define DIAGONAL_CEILING 1e32

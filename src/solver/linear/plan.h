@@ -1,0 +1,11 @@
+/* Chooses how the reduced system is solved, and lays out its sparsity. */
+#pragma once
+
+#include "solver/linear/equations.h"
+
+enum { DENSE_COLUMN_LIMIT = 30000 };
+
+/* Sets `linear_solver`, `pairs` and `factor`. The choice looks at the problem's structure alone,
+ * never at the thread count or free memory. */
+rayfit_status plan_linear_solver(equations *equations, linear_solver wanted, arena *arena,
+                                 rayfit_error *error);

@@ -1,0 +1,69 @@
+/* The Levenberg-Marquardt solver that every job runs. docs/solver.md has the mathematics. */
+#pragma once
+
+#include "base/isa.h"
+#include "base/threads.h"
+#include "solver/problem.h"
+
+#include <rayfit/progress.h>
+#include <rayfit/result.h>
+
+typedef enum backend { BACKEND_STATIC, BACKEND_DYNAMIC } backend;
+
+typedef enum linear_solver {
+    LINEAR_AUTO,
+    LINEAR_DENSE,
+    LINEAR_SPARSE,
+    LINEAR_SCHUR_DENSE,
+    LINEAR_SCHUR_SPARSE,
+    LINEAR_SCHUR_PCG
+} linear_solver;
+
+extern const char *const linear_solver_names[]; /* ends with NULL */
+
+typedef struct solver_settings {
+    backend backend;
+    linear_solver linear_solver;
+    isa isa;
+    bool double_only;   /* never form the reduced system in single precision */
+    bool fixed_damping; /* lambda / 3 after any decrease, 4 lambda otherwise */
+    double initial_damping;
+
+    /* Stopping rules. Zero switches one off. */
+    int max_iters;
+    double min_error;
+    double min_abs_decrease, min_rel_decrease;
+    double settled_decrease; /* as min_rel_decrease, but only on a step that was solved tightly */
+    double within_sigmas;    /* the distance to the minimum, in standard deviations */
+
+    thread_pool *pool;
+    double clock_start; /* the zero of the trace's clock */
+    rayfit_progress_function progress;
+    void *progress_context;
+} solver_settings;
+
+solver_settings solver_defaults(void);
+
+typedef rayfit_solve_report solve_report;
+
+typedef struct solver solver;
+
+/* Validates and lays out `problem`, which must outlive the solver. On failure *out is NULL. */
+rayfit_status solver_create(const problem *problem, const solver_settings *settings, solver **out,
+                            rayfit_error *error);
+void solver_destroy(solver *solver);
+
+typedef struct solver_size {
+    size_t residuals, unknowns; /* the latter free, and seen by some factor */
+} solver_size;
+
+solver_size solver_count(const solver *solver);
+
+/* Minimises from the blocks' values and stores the solution in them, unless it fails.
+ * The report's trace is allocated in `report_memory`. */
+rayfit_status solver_run(solver *solver, arena *report_memory, solve_report *report,
+                         rayfit_error *error);
+
+/* Creates a solver, runs it and destroys it. */
+rayfit_status solve(const problem *problem, const solver_settings *settings, arena *report_memory,
+                    solve_report *report, rayfit_error *error);

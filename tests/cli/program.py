@@ -1,0 +1,45 @@
+"""Running the program, and finding the real data that some tests use."""
+
+import csv
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = ROOT / os.environ.get("RAYFIT_BUILD", "build")
+RAYFIT = BUILD / "rayfit"
+DATA = Path(os.environ.get("RAYFIT_DATA", ROOT.parent / "shared" / "data"))
+
+needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no real data: see docs/development.md")
+
+
+def run(*arguments, status=0, **options):
+    done = subprocess.run(
+        [RAYFIT, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+    )
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def report(*arguments, status=0):
+    return json.loads(run(*arguments, "--json", status=status).stdout)
+
+
+def codes(result):
+    return [finding["code"] for finding in result["findings"]]
+
+
+def read_rows(path):
+    with open(path, newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write_rows(path, rows):
+    with open(path, "w", newline="") as file:
+        writer = csv.DictWriter(file, rows[0].keys())
+        writer.writeheader()
+        writer.writerows(rows)
+    return path

@@ -1,0 +1,101 @@
+#include "base/random.h"
+#include "factors/reprojection.h"
+#include "support/jacobian.h"
+
+static pose random_pose(random_source *random)
+{
+    double twist[TWIST_SIZE];
+    random_uniform3(random, 0.15, twist);
+    random_uniform3(random, 0.1, twist + 3);
+    return pose_exp(twist);
+}
+
+static test_block pose_block(random_source *random, manifold side)
+{
+    test_block block = {side, POSE_SIZE};
+    const pose value = random_pose(random);
+    memcpy(block.values, &value, sizeof value);
+    return block;
+}
+
+static test_block lens_block(random_source *random, lens_type lens)
+{
+    test_block block = {MANIFOLD_VECTOR, lens_size(lens)};
+    for (int i = 0; i < block.size; i++)
+        block.values[i] = i < (int)lens_descriptions[lens.model].focal
+                              ? random_uniform(random, 400, 900)
+                              : random_uniform(random, -0.1, 0.1);
+    return block;
+}
+
+/* Up to four links, each constant or not, inverted or not, and perturbed on either side. Returns
+ * the number of blocks. */
+static int random_chain(random_source *random, pose_chain *chain, pose *constants,
+                        test_block *blocks)
+{
+    int count = 0;
+    chain->count = 1 + (int)random_index(random, 4);
+    for (int i = 0; i < chain->count; i++) {
+        constants[i] = random_pose(random);
+        chain->links[i] =
+            (chain_link){random_index(random, 4) ? NULL : &constants[i], random_index(random, 2)};
+        if (!chain->links[i].constant)
+            blocks[count++] =
+                pose_block(random, (manifold)(MANIFOLD_POSE_LEFT + random_index(random, 2)));
+    }
+    return count;
+}
+
+TEST(corner_jacobians)
+{
+    for (uint64_t seed = 0; seed < 400; seed++) {
+        random_source random = {seed};
+        reprojection context = {{(lens_model)(seed % LENS_MODEL_COUNT)}};
+        pose constants[CHAIN_LIMIT];
+        test_block blocks[1 + CHAIN_LIMIT] = {lens_block(&random, context.lens)};
+        const int count = 1 + random_chain(&random, &context.chain, constants, blocks + 1);
+        check_jacobian(&corner_reprojection, &context, blocks, count, false,
+                       (double[]){0.4, -0.3, 2, 600, 400});
+    }
+}
+
+TEST(point_jacobians)
+{
+    for (uint64_t seed = 0; seed < 100; seed++) {
+        random_source random = {seed};
+        const reprojection context = {{(lens_model)(seed % LENS_MODEL_COUNT)}, {.count = 1}};
+        test_block blocks[3] = {{MANIFOLD_VECTOR, 3, {-0.5, 0.2, 1.5}},
+                                lens_block(&random, context.lens)};
+        blocks[2] = pose_block(&random, MANIFOLD_POSE_LEFT);
+        check_jacobian(&point_reprojection, &context, blocks, 3, true, (double[]){10, 20});
+    }
+}
+
+static rayfit_dual every_operation(rayfit_dual x, rayfit_dual y)
+{
+    const rayfit_dual a = rayfit_div(rayfit_exp(rayfit_sin(x)), rayfit_sqrt(rayfit_add(x, y)));
+    return rayfit_sub(rayfit_mul(a, rayfit_atan2(rayfit_cos(y), rayfit_log(x))),
+                      rayfit_scale(3, rayfit_pow(x, y)));
+}
+
+TEST(dual_operations)
+{
+    dual_store store = {0};
+    dual_store_reset(&store, 2);
+    const double at[2] = {1.7, 0.6}, h = 1e-6;
+    rayfit_dual xy[2];
+    manifold_seed(MANIFOLD_VECTOR, 2, at, &store, 0, xy);
+    const rayfit_dual f = every_operation(xy[0], xy[1]);
+    assert_near(f.value, exp(sin(1.7)) / sqrt(2.3) * atan2(cos(0.6), log(1.7)) - 3 * pow(1.7, 0.6),
+                1e-14);
+    for (int k = 0; k < 2; k++) {
+        const double up =
+            every_operation(rayfit_constant(at[0] + h * !k), rayfit_constant(at[1] + h * k)).value;
+        const double down =
+            every_operation(rayfit_constant(at[0] - h * !k), rayfit_constant(at[1] - h * k)).value;
+        assert_near(f.partials->slope[k], (up - down) / (2 * h), 1e-8);
+    }
+    arena_release(&store.memory);
+}
+
+RUN_TESTS(CASE(corner_jacobians), CASE(point_jacobians), CASE(dual_operations))
