@@ -36,7 +36,7 @@ lint: $(VENV)/ready
 	@scripts/install-packages build test lint
 	@cmake -S . -B build -DRAYFIT_TESTS=ON --log-level=WARNING
 	$(VENV)/bin/clang-format --dry-run -Werror $(C_FILES)
-	echo $(filter-out %.h bench/ceres_adjust.cpp,$(C_FILES)) | xargs -n 4 -P $(JOBS) clang-tidy -p build --quiet
+	echo $(filter-out %.h bench/ceres_adjust.cpp,$(C_FILES)) | xargs -n 1 -P $(JOBS) clang-tidy -p build --quiet
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy

@@ -41,7 +41,7 @@ void print_help(const command *command);
 /* outputs.c */
 
 /* Refuses, before any work is done, a file that is an input or could not be written. */
-rayfit_status check_output_file(invocation *call, const char *path);
+rayfit_status check_output_file(invocation *call, const char *file);
 rayfit_status check_output_folder(invocation *call, const char *const *names);
 rayfit_status make_output_folder(invocation *call);
 

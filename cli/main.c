@@ -66,7 +66,7 @@ static int run(const command *command, int count, char **arguments)
         return EXIT_SOLVED;
     }
     invocation call = {.options = rayfit_options_create(),
-                       .inputs = (const char **)calloc((size_t)count + 1, sizeof(char *))};
+                       .inputs = (const char **)calloc((size_t)(unsigned)count + 1, sizeof(char *))};
     lap(&call);
     watch_progress(&call);
     rayfit_result *result = NULL;

@@ -34,7 +34,7 @@ static bool add_slab(arena *arena, size_t bytes)
     char *memory = mapped ? mmap(NULL, size, PROT_READ | PROT_WRITE,
                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
                           : malloc(size);
-    if (!memory || memory == MAP_FAILED) return false;
+    if (mapped ? memory == MAP_FAILED : !memory) return false;
     char *start = align_up(memory + sizeof(arena_slab), mapped ? HUGE_PAGE : LINE);
     const size_t room = size - (size_t)(start - memory);
 #ifdef MADV_HUGEPAGE

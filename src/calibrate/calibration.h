@@ -24,7 +24,7 @@ typedef struct corner_sample {
 } corner_sample;
 
 /* Gives the camera's lens a start, and its sightings a pose and a sample each. */
-rayfit_status start_camera(calibration *job, uint32_t camera, corner_sample *samples);
+rayfit_status start_camera(calibration *job, uint32_t number, corner_sample *samples);
 
 /* Calibrates one camera on its own. */
 rayfit_status fit_camera(calibration *job, uint32_t camera);

@@ -89,8 +89,8 @@ KERNEL void multiply_row(link_shape shape, equations *equations, uint32_t statio
     for (uint32_t done = 0, links = layout->stations[station].links; done < links; done++, link++) {
         const uint32_t soon = link[PREFETCH_LINKS].own;
         PREFETCH(link_station + soon);
-        for (uintptr_t line = 0; line < PREFETCH_LINES; line++)
-            PREFETCH((const char *)((uintptr_t)(z + (soon + 1) * shape.record) - 1 - 64 * line));
+        for (int line = 0; line < PREFETCH_LINES; line++)
+            PREFETCH((const char *)(z + (soon + 1) * shape.record) - 1 - 64 * line);
 
         uint32_t begin = diagonal_only ? link->own : link->begin;
         while (begin > link->begin && link_station[begin - 1] == station)
