@@ -28,6 +28,7 @@ const command adjust_command = {
     .output_help = "the adjusted BAL file; .gz, .bz2, .xz or .zst compresses it",
     .examples = "  rayfit adjust problem.txt.bz2 -o adjusted.txt\n"
                 "  rayfit adjust problem.txt -o adjusted.txt --loss huber:1 --fix f,k1,k2 --json\n",
+    .least_inputs = 1,
     .most_inputs = 1,
     .run = run,
 };

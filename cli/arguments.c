@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef struct flag {
     char text[64];
@@ -31,6 +32,39 @@ static rayfit_status take_value(cursor *cursor, const char *flag, const char **v
     return RAYFIT_OK;
 }
 
+static const own_flag config_flag = {
+    "--config", "FILE", "options as JSON ('rayfit schema' describes it); flags override it", true};
+
+static const own_flag *find_own_flag(const command *command, const char *name)
+{
+    for (const own_flag *flag = command->flags; flag && flag->name; flag++)
+        if (strcmp(flag->name, name) == 0) return flag;
+    return command->job != RAYFIT_JOB_SIMULATE && strcmp(name, config_flag.name) == 0 ? &config_flag
+                                                                                      : NULL;
+}
+
+const char *flag_value(const invocation *call, const char *name)
+{
+    for (int i = call->flag_count; i-- > 0;)
+        if (strcmp(call->flags[i].name, name) == 0) return call->flags[i].value;
+    return NULL;
+}
+
+const char *flag_file(const char *value)
+{
+    const char *equals = strchr(value, '=');
+    return equals && access(value, F_OK) != 0 ? equals + 1 : value;
+}
+
+static flag nearest_flag(const command *command, const char *given,
+                         const rayfit_option_info *option)
+{
+    for (const own_flag *own = command->flags; own && own->name; own++)
+        if (strncmp(own->name, given, strlen(own->name) - 1) == 0) return flag_for(own->name + 2);
+    return flag_for(option->name);
+}
+
+/* Flags are only listed here, as given, so that they can apply after the config. */
 static rayfit_status parse_flag(const command *command, const char *argument, cursor *cursor,
                                 invocation *call)
 {
@@ -41,16 +75,37 @@ static rayfit_status parse_flag(const command *command, const char *argument, cu
     if (strcmp(given.text, "-o") == 0 || strcmp(given.text, "--output") == 0)
         return take_value(cursor, given.text, &call->output, call);
 
-    const rayfit_option_info *option =
-        rayfit_option_nearest(given.text + strspn(given.text, "-"), command->job);
-    if (strcmp(flag_for(option->name).text, given.text) != 0)
+    given_flag *added = &call->flags[call->flag_count++];
+    const own_flag *own = find_own_flag(command, given.text);
+    if (own) {
+        *added = (given_flag){own->name, NULL, own->names_input};
+        return take_value(cursor, own->name, &added->value, call);
+    }
+    const char *dot = strchr(given.text, '.'),
+               *plain = dot ? dot + 1 : given.text + strspn(given.text, "-");
+    const rayfit_option_info *option = rayfit_option_nearest(plain, command->job);
+    if (strcmp(flag_for(option->name).text, dot ? flag_for(plain).text : given.text) != 0)
         return complain(call, RAYFIT_ERR_ARGUMENT, "unknown option %s; did you mean %s?",
-                        given.text, flag_for(option->name).text);
-    const char *value = "true";
-    if ((option->form || cursor->attached) &&
-        take_value(cursor, given.text, &value, call) != RAYFIT_OK)
-        return RAYFIT_ERR_ARGUMENT;
-    return rayfit_options_set(call->options, given.text, value, &call->error);
+                        given.text, nearest_flag(command, given.text, option).text);
+    *added = (given_flag){argument, "true", false};
+    return option->form || cursor->attached ? take_value(cursor, given.text, &added->value, call)
+                                            : RAYFIT_OK;
+}
+
+static rayfit_status apply_options(const command *command, invocation *call)
+{
+    rayfit_status status = RAYFIT_OK;
+    const given_flag *end = call->flags + call->flag_count;
+    for (const given_flag *given = call->flags; given < end && status == RAYFIT_OK; given++)
+        if (given->name == config_flag.name)
+            status = rayfit_options_read(call->options, given->value, &call->error);
+    for (const given_flag *given = call->flags; given < end && status == RAYFIT_OK; given++) {
+        flag name;
+        snprintf(name.text, sizeof name.text, "%.*s", (int)strcspn(given->name, "="), given->name);
+        if (!find_own_flag(command, name.text))
+            status = rayfit_options_set(call->options, name.text, given->value, &call->error);
+    }
+    return status;
 }
 
 rayfit_status parse_arguments(const command *command, int count, char **arguments, invocation *call)
@@ -73,7 +128,8 @@ rayfit_status parse_arguments(const command *command, int count, char **argument
     }
     if (call->output && (!call->output[0] || strlen(call->output) > PATH_ROOM - 64))
         return complain(call, RAYFIT_ERR_ARGUMENT, "-o needs a path of ordinary length");
-    if (call->input_count >= 1 && call->input_count <= command->most_inputs) return RAYFIT_OK;
+    if (call->input_count >= command->least_inputs && call->input_count <= command->most_inputs)
+        return apply_options(command, call);
     return complain(call, RAYFIT_ERR_ARGUMENT, "usage: rayfit %s %s", command->name,
                     command->usage);
 }
@@ -96,6 +152,10 @@ void print_help(const command *command)
     print_option("-o, --output", "PATH", command->output_help, NULL);
     print_option("--overwrite", NULL, "allow the output to replace an input", NULL);
     print_option("--json", NULL, "print the report as JSON, and nothing else", NULL);
+    if (find_own_flag(command, config_flag.name))
+        print_option(config_flag.name, config_flag.form, config_flag.help, NULL);
+    for (const own_flag *own = command->flags; own && own->name; own++)
+        print_option(own->name, own->form, own->help, NULL);
     for (size_t i = 0; rayfit_option_at(i); i++) {
         const rayfit_option_info *option = rayfit_option_at(i);
         if (option->jobs & command->job)

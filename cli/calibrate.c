@@ -1,15 +1,128 @@
 #include "cli.h"
 
 #include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
 
-static const char *const output_names[] = {"result.json", NULL};
+enum { RESULT_FILE, CORNERS_FILE, STRIPES_FILE };
+static const char *const output_names[] = {"result.json", "corner_residuals.csv",
+                                           "stripe_residuals.csv", NULL};
+
+static const own_flag flags[] = {
+    {"--poses", "PATH", "robot poses: a table, a file of bare poses, or a folder of them", true},
+    {"--stripes", "FILE", "a table of laser stripe centres", true},
+    {"--init", "[CAMERA=]FILE", "start from an earlier result.json; may be repeated", true},
+    {"--upstream", "FILE", "hold this result's cameras and views, and solve only the lasers", true},
+    {"--until", "STAGE", "stop after intrinsics, rig, handeye, laser or joint", false},
+    {"--checkpoint", "FILE", "save the state after each stage", false},
+    {"--resume", "FILE", "go on from a checkpoint, which holds its input", true},
+    {NULL},
+};
+
+static rayfit_status read_capture(invocation *call, rayfit_capture *capture)
+{
+    rayfit_status status = RAYFIT_OK;
+    for (int i = 0; i < call->input_count && status == RAYFIT_OK; i++)
+        status = rayfit_capture_read_corners(capture, call->inputs[i], call->options, &call->error);
+    for (const given_flag *flag = call->flags;
+         flag < call->flags + call->flag_count && status == RAYFIT_OK; flag++) {
+        if (strcmp(flag->name, "--stripes") == 0)
+            status = rayfit_capture_read_stripes(capture, flag->value, &call->error);
+        if (strcmp(flag->name, "--poses") == 0)
+            status = rayfit_capture_read_poses(capture, flag->value, call->options, &call->error);
+    }
+    return status;
+}
+
+static rayfit_status take_start(invocation *call, rayfit_calibration *calibration,
+                                const char *value)
+{
+    const char *file = flag_file(value);
+    path camera;
+    snprintf(camera.text, sizeof camera.text, "%.*s", file == value ? 0 : (int)(file - value - 1),
+             value);
+    rayfit_result *start = NULL;
+    rayfit_status status = rayfit_result_read(file, &start, &call->error);
+    if (status == RAYFIT_OK)
+        status = rayfit_calibration_start_from(calibration, start,
+                                               file == value ? NULL : camera.text, &call->error);
+    rayfit_result_destroy(start);
+    return status;
+}
+
+static rayfit_status begin(invocation *call, rayfit_capture *capture,
+                           rayfit_calibration **calibration)
+{
+    const char *resume = flag_value(call, "--resume");
+    if (resume &&
+        (call->input_count || flag_value(call, "--poses") || flag_value(call, "--stripes")))
+        return complain(call, RAYFIT_ERR_ARGUMENT,
+                        "a checkpoint holds its own input; new input needs a fresh start");
+    if (resume) return rayfit_calibration_load(resume, call->options, calibration, &call->error);
+    if (call->input_count == 0 && !flag_value(call, "--upstream"))
+        return complain(call, RAYFIT_ERR_ARGUMENT, "usage: rayfit calibrate %s",
+                        calibrate_command.usage);
+
+    rayfit_status status =
+        flag_value(call, "--upstream")
+            ? rayfit_options_set(call->options, "fix", "intrinsics,extrinsics,views", &call->error)
+            : RAYFIT_OK;
+    if (status == RAYFIT_OK) status = read_capture(call, capture);
+    call->timing.read = lap(call);
+    if (status == RAYFIT_OK)
+        status = rayfit_calibration_create(capture, call->options, calibration, &call->error);
+    lap(call);
+    return status;
+}
+
+static int stage_number(const char *name)
+{
+    int number = 0;
+    while (rayfit_stage_name(number) && strcmp(rayfit_stage_name(number), name) != 0)
+        number++;
+    return number;
+}
+
+static rayfit_status run_stages(invocation *call, rayfit_calibration *calibration)
+{
+    const char *checkpoint = flag_value(call, "--checkpoint"), *until = flag_value(call, "--until");
+    if (until && !rayfit_stage_name(stage_number(until)))
+        return complain(call, RAYFIT_ERR_ARGUMENT,
+                        "--until: the stages are intrinsics, rig, handeye, laser and joint");
+    rayfit_status status = RAYFIT_OK;
+    for (const given_flag *flag = call->flags;
+         flag < call->flags + call->flag_count && status == RAYFIT_OK; flag++)
+        if (strcmp(flag->name, "--init") == 0 || strcmp(flag->name, "--upstream") == 0)
+            status = take_start(call, calibration, flag->value);
+    call->timing.read += lap(call);
+    for (const char *next;
+         status == RAYFIT_OK && (next = rayfit_calibration_next_stage(calibration));) {
+        if (until && stage_number(next) > stage_number(until)) break;
+        status = rayfit_calibration_step(calibration, &call->error);
+        lap(call);
+        hold_interrupts();
+        if (status == RAYFIT_OK && checkpoint)
+            status = rayfit_calibration_save(calibration, checkpoint, &call->error);
+        release_interrupts();
+        call->timing.write += lap(call);
+    }
+    return status;
+}
 
 static rayfit_status write_outputs(invocation *call, const rayfit_result *result)
 {
+    const path stripes = in_output_folder(call, output_names[STRIPES_FILE]);
     rayfit_status status = make_output_folder(call);
     if (status == RAYFIT_OK)
-        status =
-            rayfit_result_write(result, in_output_folder(call, output_names[0]).text, &call->error);
+        status = rayfit_result_write_corners(
+            result, in_output_folder(call, output_names[CORNERS_FILE]).text, &call->error);
+    /* An earlier run's stripes must not pass for this one's. */
+    if (status == RAYFIT_OK && (result->stripe_point_count || access(stripes.text, F_OK) == 0))
+        status = rayfit_result_write_stripes(result, stripes.text, &call->error);
+    if (status == RAYFIT_OK)
+        status = rayfit_result_write(result, in_output_folder(call, output_names[RESULT_FILE]).text,
+                                     &call->error);
     return status;
 }
 
@@ -17,34 +130,43 @@ static rayfit_status run(invocation *call, rayfit_result **result)
 {
     rayfit_capture *capture = rayfit_capture_create();
     if (!capture) return complain(call, RAYFIT_ERR_MEMORY, "out of memory");
+    rayfit_calibration *calibration = NULL;
+    const char *checkpoint = flag_value(call, "--checkpoint");
     rayfit_status status = call->output ? check_output_folder(call, output_names) : RAYFIT_OK;
-    for (int i = 0; i < call->input_count && status == RAYFIT_OK; i++)
-        status = rayfit_capture_read_corners(capture, call->inputs[i], &call->error);
-    const double read = lap(call);
-    if (status == RAYFIT_OK)
-        status = rayfit_calibrate(capture, call->options, result, &call->error);
-    if (*result) call->timing = (*result)->timing;
-    call->timing.read = read;
+    if (status == RAYFIT_OK && checkpoint) status = check_output_file(call, checkpoint);
+    if (status == RAYFIT_OK) status = begin(call, capture, &calibration);
+    if (status == RAYFIT_OK) status = run_stages(call, calibration);
+    if (status == RAYFIT_OK || status == RAYFIT_ERR_DATA)
+        status = rayfit_calibration_result(calibration, result, &call->error);
+    if (*result) {
+        call->timing.solve = (*result)->timing.solve;
+        call->timing.assess = (*result)->timing.assess;
+    }
     lap(call);
     hold_interrupts();
     if (status == RAYFIT_OK && call->output) status = write_outputs(call, *result);
     release_interrupts();
+    rayfit_calibration_destroy(calibration);
     rayfit_capture_destroy(capture);
-    call->timing.write = lap(call);
+    call->timing.write += lap(call);
     return status;
 }
 
 const command calibrate_command = {
     .name = "calibrate",
     .job = RAYFIT_JOB_CALIBRATE,
-    .summary = "calibrate a camera from the corners of a board",
+    .summary = "calibrate cameras, rigs, robot hand-eye and laser planes",
     .usage = "CORNERS.csv... --size WxH [-o FOLDER] [OPTIONS]",
-    .output_help = "the folder for result.json",
+    .output_help = "the folder for result.json and the tables of residuals",
     .examples =
         "  rayfit calibrate corners.csv --size 1280x720 -o calibration\n"
-        "  rayfit calibrate corners.csv --size 640x480 --model radial2 --loss huber:1 --json\n"
-        "\nThe table has the columns camera,view,point,X,Y,Z,u,v: a board point in metres and its "
-        "pixel.\n",
+        "  rayfit calibrate corners.csv --size 640x480 --model left=fisheye --loss huber:1\n"
+        "  rayfit calibrate corners.csv --init lenses/result.json --fix intrinsics\n"
+        "  rayfit calibrate corners.csv --size 1280x720 --poses poses.txt --pose-format kuka\n"
+        "  rayfit calibrate corners.csv --size 1280x720 --stripes stripes.csv\n"
+        "\nThe table has the columns camera,view,point,X,Y,Z,u,v: a board point in metres and its\n"
+        "pixel. The workflow follows from the number of cameras, and from poses and stripes.\n",
+    .flags = flags,
     .most_inputs = INT_MAX,
     .run = run,
 };

@@ -8,9 +8,22 @@
 enum { EXIT_SOLVED = 0, EXIT_FILES = 1, EXIT_USAGE = 2, EXIT_NO_RESULT = 3 };
 enum { PATH_ROOM = 4096 };
 
+/* A flag that belongs to a command, and is no option of the library. */
+typedef struct own_flag {
+    const char *name, *form, *help;
+    bool names_input;
+} own_flag;
+
+typedef struct given_flag {
+    const char *name, *value;
+    bool names_input;
+} given_flag;
+
 typedef struct invocation {
     const char **inputs;
     int input_count;
+    given_flag *flags;
+    int flag_count;
     const char *output;
     bool json, overwrite;
     rayfit_options *options;
@@ -23,7 +36,8 @@ typedef struct command {
     const char *name;
     unsigned job;
     const char *summary, *usage, *output_help, *examples;
-    int most_inputs;
+    const own_flag *flags; /* ended by a NULL name; may be NULL */
+    int least_inputs, most_inputs;
     /* May set `*result` whatever it returns. */
     rayfit_status (*run)(invocation *call, rayfit_result **result);
 } command;
@@ -37,6 +51,12 @@ rayfit_status complain(invocation *call, rayfit_status status, const char *forma
 rayfit_status parse_arguments(const command *command, int count, char **arguments,
                               invocation *call);
 void print_help(const command *command);
+
+/* The last value given for a flag of the command, or NULL. */
+const char *flag_value(const invocation *call, const char *name);
+
+/* The file in FILE or CAMERA=FILE. */
+const char *flag_file(const char *value);
 
 /* outputs.c */
 

@@ -24,6 +24,7 @@ static void print_overview(FILE *stream)
     for (const command *const *command = commands; *command; command++)
         fprintf(stream, "  %-10s %s\n", (*command)->name, (*command)->summary);
     fputs(
+        "  schema     print the JSON Schema of a config\n"
         "\nExamples:\n"
         "  rayfit calibrate corners.csv --size 1280x720 -o calibration\n"
         "  rayfit adjust problem.txt.bz2 -o adjusted.txt\n\n"
@@ -66,11 +67,12 @@ static int run(const command *command, int count, char **arguments)
         return EXIT_SOLVED;
     }
     invocation call = {.options = rayfit_options_create(),
-                       .inputs = (const char **)calloc((size_t)(unsigned)count + 1, sizeof(char *))};
+                       .inputs = (const char **)calloc((size_t)(unsigned)count + 1, sizeof(char *)),
+                       .flags = calloc((size_t)(unsigned)count + 1, sizeof(given_flag))};
     lap(&call);
     watch_progress(&call);
     rayfit_result *result = NULL;
-    rayfit_status status = call.options && call.inputs
+    rayfit_status status = call.options && call.inputs && call.flags
                                ? parse_arguments(command, count, arguments, &call)
                                : complain(&call, RAYFIT_ERR_MEMORY, "out of memory");
     if (status == RAYFIT_OK) status = command->run(&call, &result);
@@ -83,7 +85,8 @@ static int run(const command *command, int count, char **arguments)
 
     if (status == RAYFIT_ERR_DATA && result) {
         for (size_t i = 0; i < result->finding_count; i++)
-            fprintf(stderr, "rayfit: %s: %s\n", call.inputs[0], result->findings[i].message);
+            fprintf(stderr, "rayfit: %s: %s\n", call.input_count ? call.inputs[0] : command->name,
+                    result->findings[i].message);
     } else if (status != RAYFIT_OK) {
         fprintf(stderr, "rayfit: %s\n", call.error.message);
     }
@@ -91,7 +94,16 @@ static int run(const command *command, int count, char **arguments)
     rayfit_result_destroy(result);
     rayfit_options_destroy(call.options);
     free((void *)call.inputs);
+    free(call.flags);
     return exit_status(status);
+}
+
+static int print_schema(void)
+{
+    char *schema = rayfit_options_schema();
+    const bool printed = schema && puts(schema) >= 0;
+    free(schema);
+    return printed ? EXIT_SOLVED : EXIT_FILES;
 }
 
 int main(int count, char **arguments)
@@ -99,6 +111,7 @@ int main(int count, char **arguments)
     const char *name = count > 1 ? arguments[1] : "";
     for (const command *const *command = commands; *command; command++)
         if (strcmp(name, (*command)->name) == 0) return run(*command, count - 2, arguments + 2);
+    if (strcmp(name, "schema") == 0) return print_schema();
     if (strcmp(name, "--version") == 0) {
         printf("rayfit %s\n", rayfit_version());
         return EXIT_SOLVED;

@@ -20,9 +20,16 @@ path in_output_folder(const invocation *call, const char *name)
     return out;
 }
 
+static bool is_same_file(const char *file, const struct stat *other)
+{
+    struct stat status;
+    return stat(file, &status) == 0 && status.st_dev == other->st_dev &&
+           status.st_ino == other->st_ino;
+}
+
 rayfit_status check_output_file(invocation *call, const char *file)
 {
-    struct stat output, input;
+    struct stat output;
     if (stat(file, &output) != 0) {
         path copy;
         snprintf(copy.text, sizeof copy.text, "%s", file);
@@ -31,11 +38,15 @@ rayfit_status check_output_file(invocation *call, const char *file)
                    : unwritable(call, file, errno);
     }
     if (S_ISDIR(output.st_mode)) return unwritable(call, file, EISDIR);
-    for (int i = 0; i < call->input_count && !call->overwrite; i++)
-        if (stat(call->inputs[i], &input) == 0 && input.st_dev == output.st_dev &&
-            input.st_ino == output.st_ino)
-            return complain(call, RAYFIT_ERR_ARGUMENT,
-                            "%s is an input; add --overwrite to replace it", file);
+    bool is_input = false;
+    for (int i = 0; i < call->input_count; i++)
+        is_input |= is_same_file(call->inputs[i], &output);
+    for (int i = 0; i < call->flag_count; i++)
+        is_input |=
+            call->flags[i].names_input && is_same_file(flag_file(call->flags[i].value), &output);
+    if (is_input && !call->overwrite)
+        return complain(call, RAYFIT_ERR_ARGUMENT, "%s is an input; add --overwrite to replace it",
+                        file);
     return access(file, W_OK) == 0 ? RAYFIT_OK : unwritable(call, file, errno);
 }
 

@@ -3,21 +3,28 @@
 #include <stdio.h>
 #include <string.h>
 
-static rayfit_status simulate_camera(invocation *call, rayfit_result **truth)
+static rayfit_status simulate_capture(invocation *call, rayfit_result **truth)
 {
     rayfit_capture *capture = NULL;
-    rayfit_status status = rayfit_simulate_capture(call->options, &capture, truth, &call->error);
+    rayfit_status status =
+        rayfit_simulate_capture(call->inputs[0], call->options, &capture, truth, &call->error);
     hold_interrupts();
     if (status == RAYFIT_OK) status = make_output_folder(call);
     if (status == RAYFIT_OK)
         status = rayfit_capture_write_corners(capture, in_output_folder(call, "corners.csv").text,
+                                              &call->error);
+    if (status == RAYFIT_OK && (*truth)->handeye.mount)
+        status = rayfit_capture_write_poses(capture, in_output_folder(call, "poses.csv").text,
+                                            &call->error);
+    if (status == RAYFIT_OK && strstr((*truth)->workflow, "laser"))
+        status = rayfit_capture_write_stripes(capture, in_output_folder(call, "stripes.csv").text,
                                               &call->error);
     if (status == RAYFIT_OK)
         status =
             rayfit_result_write(*truth, in_output_folder(call, "truth.json").text, &call->error);
     release_interrupts();
     if (status == RAYFIT_OK && !call->json)
-        printf("wrote corners.csv and truth.json in %s. The truth:\n", call->output);
+        printf("wrote the tables and truth.json in %s. The truth:\n", call->output);
     rayfit_capture_destroy(capture);
     return status;
 }
@@ -50,21 +57,22 @@ static rayfit_status simulate_scene(invocation *call)
 static rayfit_status run(invocation *call, rayfit_result **result)
 {
     if (!call->output) return complain(call, RAYFIT_ERR_ARGUMENT, "simulate needs -o FOLDER");
-    if (strcmp(call->inputs[0], "camera") == 0) return simulate_camera(call, result);
-    if (strcmp(call->inputs[0], "scene") == 0) return simulate_scene(call);
-    return complain(call, RAYFIT_ERR_ARGUMENT, "cannot simulate \"%s\": choose camera or scene",
-                    call->inputs[0]);
+    return strcmp(call->inputs[0], "scene") == 0 ? simulate_scene(call)
+                                                 : simulate_capture(call, result);
 }
 
 const command simulate_command = {
     .name = "simulate",
     .job = RAYFIT_JOB_SIMULATE,
     .summary = "make input with known truth",
-    .usage = "camera|scene -o FOLDER [OPTIONS]",
+    .usage = "KIND -o FOLDER [OPTIONS]",
     .output_help = "the folder for the input and its truth",
     .examples = "  rayfit simulate camera -o sim --views 12 && rayfit calibrate sim/corners.csv\n"
-                "  rayfit simulate scene -o sim --cameras 50 --points 20000 && rayfit adjust "
-                "sim/scene.txt\n",
+                "  rayfit simulate scene -o sim --cameras 50 && rayfit adjust sim/scene.txt\n"
+                "\nKIND is scene, for bundle adjustment, or a calibration: camera, handeye, rig, "
+                "rig-handeye,\n"
+                "laser, rig-laser or rig-handeye-laser.\n",
+    .least_inputs = 1,
     .most_inputs = 1,
     .run = run,
 };

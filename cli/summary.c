@@ -1,19 +1,51 @@
 /* A result for a person to read. */
 #include "cli.h"
 
+#include <math.h>
 #include <stdio.h>
+#include <string.h>
 
-static void print_camera(const rayfit_camera_result *result)
+static void print_pose(const char *name, const rayfit_pose *pose)
+{
+    const double *t = pose->translation, *q = pose->rotation;
+    if (isnan(t[0])) return;
+    printf("  %s: xyz %.5f %.5f %.5f m, quaternion xyzw %.5f %.5f %.5f %.5f\n", name, t[0], t[1],
+           t[2], q[0], q[1], q[2], q[3]);
+}
+
+static void print_camera(const rayfit_camera_result *result, bool is_in_rig)
 {
     const rayfit_camera *camera = &result->camera;
-    printf("\n%s: %s, %dx%d, %d views\n", result->name, camera->model, camera->width,
-           camera->height, result->views);
+    printf("\n%s: %s%s, %dx%d, %d views", result->name, camera->model,
+           camera->tilted ? ", tilted" : "", camera->width, camera->height, result->views);
+    if (is_in_rig && result->errors.count) printf(", RMS %.4f px", result->errors.rms);
+    putchar('\n');
     for (int i = 0; rayfit_camera_parameter_name(camera, i); i++) {
         printf("  %-7s %12.*f", rayfit_camera_parameter_name(camera, i), i < 4 ? 3 : 6,
                camera->params[i]);
-        if (result->sigma[i] > 0) printf("  +- %.2g", result->sigma[i]);
+        if (result->sigma[i] > 0)
+            printf(result->sigma[i] < 10 ? "  +- %.2g" : "  +- %.0f", result->sigma[i]);
         putchar('\n');
     }
+    if (is_in_rig) print_pose("cam_from_rig", &result->cam_from_rig);
+    const rayfit_laser_result *laser = &result->laser;
+    const double *normal = laser->in_camera.normal;
+    if (laser->count)
+        printf("  laser: normal %.5f %.5f %.5f, distance %.5f m; RMS %.3f mm, %.3f px\n", normal[0],
+               normal[1], normal[2], laser->in_camera.distance, 1e3 * laser->rms_m, laser->rms_px);
+}
+
+static void print_handeye(const rayfit_handeye_result *handeye)
+{
+    const bool in_hand = strcmp(handeye->mount, "eye-in-hand") == 0;
+    printf("\n%s\n", handeye->mount);
+    print_pose(in_hand ? "gripper_from_rig" : "rig_from_base", &handeye->rig);
+    print_pose(in_hand ? "base_from_target" : "gripper_from_target", &handeye->target);
+    if (!isnan(handeye->chain_rms_px))
+        printf("  RMS %.4f px through the robot's poses as given\n", handeye->chain_rms_px);
+    if (handeye->sigma_px > 0)
+        printf("  robot noise %.3f mrad, %.3f mm\n", 1e3 * handeye->rot_sigma,
+               1e3 * handeye->trans_sigma);
 }
 
 void print_summary(const rayfit_result *result, const rayfit_timing *timing)
@@ -21,7 +53,8 @@ void print_summary(const rayfit_result *result, const rayfit_timing *timing)
     const rayfit_solve_report *solve = &result->solve;
     if (solve->termination) {
         printf("%s: %s\n", result->workflow, rayfit_verdict_name(result->verdict));
-        printf("RMS %.4f px over %zu observations", result->rms_px, result->observations_used);
+        if (result->observations_used)
+            printf("RMS %.4f px over %zu observations", result->rms_px, result->observations_used);
         if (result->observations_rejected)
             printf(" (%zu set aside)", result->observations_rejected);
         printf("\ncost %.7g -> %.7g in %d steps (%s, %s), solved in %.3g s\n", solve->initial_cost,
@@ -31,5 +64,6 @@ void print_summary(const rayfit_result *result, const rayfit_timing *timing)
     for (size_t i = 0; i < result->finding_count; i++)
         printf("! %s\n", result->findings[i].message);
     for (size_t i = 0; i < result->camera_count; i++)
-        print_camera(&result->cameras[i]);
+        print_camera(&result->cameras[i], result->camera_count > 1);
+    if (result->handeye.mount) print_handeye(&result->handeye);
 }

@@ -23,8 +23,14 @@ double lap(invocation *call)
 static int show_progress(void *context, const rayfit_progress *progress)
 {
     (void)context;
+    if (progress->verbosity >= (progress->termination ? 1 : 2)) {
+        clear_progress();
+        fprintf(stderr, "%s: step %d, cost %.9g%s%s\n", progress->stage ? progress->stage : "solve",
+                progress->iteration, progress->cost, progress->termination ? ", stopped by " : "",
+                progress->termination ? progress->termination : "");
+    }
     static double next_draw = QUIET_SECONDS;
-    if (progress->seconds < next_draw) return 0;
+    if (progress->seconds < next_draw || !isatty(STDERR_FILENO)) return 0;
     next_draw = progress->seconds + REDRAW_SECONDS;
     progress_is_shown = true;
     fprintf(stderr, "\rstep %d, cost %.7g, %.1f s\033[K", progress->iteration, progress->cost,
@@ -53,7 +59,7 @@ static void on_interrupt(int number)
 
 void watch_progress(invocation *call)
 {
-    if (isatty(STDERR_FILENO)) rayfit_options_set_progress(call->options, show_progress, NULL);
+    rayfit_options_set_progress(call->options, show_progress, NULL);
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)
         if (signal(endings[i], on_interrupt) == SIG_IGN) signal(endings[i], SIG_IGN);

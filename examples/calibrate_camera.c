@@ -12,7 +12,8 @@ int main(int count, char **arguments)
     rayfit_options *options = rayfit_options_create();
 
     rayfit_status status = rayfit_options_set(options, "size", arguments[2], &error);
-    if (status == RAYFIT_OK) status = rayfit_capture_read_corners(capture, arguments[1], &error);
+    if (status == RAYFIT_OK)
+        status = rayfit_capture_read_corners(capture, arguments[1], options, &error);
     if (status == RAYFIT_OK) status = rayfit_calibrate(capture, options, &result, &error);
     if (status == RAYFIT_OK)
         printf("%s: fx %.1f +- %.1f px\n", rayfit_verdict_name(result->verdict),

@@ -13,10 +13,19 @@ typedef struct rayfit_options rayfit_options;
 RAYFIT_API rayfit_options *rayfit_options_create(void);
 RAYFIT_API void rayfit_options_destroy(rayfit_options *options);
 
-/** As in ("loss", "huber:1") or ("max_iters", "50"). Both strings are copied.
+/** As in ("loss", "huber:1") or ("max_iters", "50"). A stage's name before it, as in
+ *  "joint.backend", sets it for that stage of a calibration alone. Of two settings the later wins,
+ *  except that one for a single camera beats one for all. Both strings are copied.
  *  @return RAYFIT_ERR_ARGUMENT for an unknown name or a bad value, which change nothing. */
 RAYFIT_API rayfit_status rayfit_options_set(rayfit_options *options, const char *name,
                                             const char *value, rayfit_error *error);
+
+/** Sets all that a JSON config holds. After a failure only some of it is set. */
+RAYFIT_API rayfit_status rayfit_options_read(rayfit_options *options, const char *path,
+                                             rayfit_error *error);
+
+/** The JSON Schema of a config, to be released with free(); NULL without memory. */
+RAYFIT_API char *rayfit_options_schema(void);
 
 RAYFIT_API void rayfit_options_set_progress(rayfit_options *options,
                                             rayfit_progress_function function, void *context);

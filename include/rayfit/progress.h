@@ -5,7 +5,10 @@
 typedef struct rayfit_progress {
     int iteration; /**< accepted steps so far in this solve */
     double cost;
-    double seconds; /**< since the job began */
+    double seconds;          /**< since the job began */
+    const char *termination; /**< set in the last call for each solve */
+    const char *stage;       /**< of a calibration, or NULL */
+    int verbosity;           /**< the option of that name, for the caller to act on */
 } rayfit_progress;
 
 /** Called on the job's calling thread, at the start of a solve and after each accepted step.

@@ -9,6 +9,7 @@
 #include <rayfit/adjust.h>
 #include <rayfit/calibrate.h>
 #include <rayfit/simulate.h>
+#include <rayfit/solver.h>
 
 RAYFIT_API const char *rayfit_version(void);
 

@@ -5,6 +5,8 @@
 #include <rayfit/camera.h>
 #include <rayfit/pose.h>
 
+#include <stdint.h>
+
 typedef enum rayfit_verdict { RAYFIT_GOOD, RAYFIT_WEAK, RAYFIT_FAILED } rayfit_verdict;
 
 typedef struct rayfit_finding {
@@ -26,20 +28,88 @@ typedef struct rayfit_solve_report {
     const rayfit_trace_point *trace; /**< at the start and after each step */
 } rayfit_solve_report;
 
+typedef struct rayfit_stage_report {
+    const char *stage;
+    const char *camera; /**< for the stage "intrinsics", which solves each camera alone */
+    rayfit_solve_report solve;
+} rayfit_stage_report;
+
+/** Of the distances between projected and observed corners, in pixels. */
+typedef struct rayfit_errors {
+    size_t count;
+    double rms, mean, max;
+    size_t histogram[5]; /**< under 1, 2, 5 and 10 px, and the rest */
+} rayfit_errors;
+
+/** normal . P + distance = 0, with a normal of unit length. */
+typedef struct rayfit_plane {
+    double normal[3], distance;
+} rayfit_plane;
+
+typedef struct rayfit_laser_result {
+    size_t count; /**< stripe points used; 0 if the camera has no laser */
+    rayfit_plane in_camera, in_rig;
+    double rms_m, rms_px;
+} rayfit_laser_result;
+
 typedef struct rayfit_camera_result {
     const char *name;
     rayfit_camera camera;
     double sigma[RAYFIT_PARAMETER_LIMIT]; /**< one standard deviation; 0 if fixed, NaN if unknown */
     int views;                            /**< boards used */
-    double rms_px;
+    rayfit_errors errors;
     rayfit_pose cam_from_rig;
+    rayfit_laser_result laser;
 } rayfit_camera_result;
 
 typedef struct rayfit_view_result {
     const char *name;
     rayfit_pose rig_from_target;
-    double rms_px;
+    rayfit_errors errors;
+    double robot_correction[6]; /**< a rotation vector and a translation, in the gripper's frame */
+    double covariance[36];      /**< of that correction, or without a robot of the pose's twist */
 } rayfit_view_result;
+
+typedef struct rayfit_handeye_result {
+    const char *mount;   /**< "eye-in-hand" or "eye-to-hand"; NULL without a robot */
+    rayfit_pose rig;     /**< gripper_from_rig, or for eye-to-hand rig_from_base */
+    rayfit_pose target;  /**< base_from_target, or for eye-to-hand gripper_from_target */
+    double chain_rms_px; /**< through the robot's poses as given, without corrections */
+    double rot_sigma, trans_sigma, sigma_px; /**< the noise that weighted the corrections, or 0 */
+} rayfit_handeye_result;
+
+/** `camera` and `view` index the result's arrays. What cannot be computed is NaN. */
+typedef struct rayfit_corner_residual {
+    uint32_t camera, view, feature;
+    int used;
+    double target_xyz_m[3], observed_px[2], projected_px[2], error_px;
+} rayfit_corner_residual;
+
+typedef struct rayfit_stripe_residual {
+    uint32_t camera, view, feature;
+    double observed_px[2], residual_m, residual_px;
+} rayfit_stripe_residual;
+
+/** A predicted stripe: the rays q in the camera's frame with line . q = 0. */
+typedef struct rayfit_stripe_line {
+    uint32_t camera, view;
+    double line[3];
+} rayfit_stripe_line;
+
+typedef struct rayfit_names {
+    size_t count;
+    const char *const *names;
+} rayfit_names;
+
+typedef struct rayfit_uncertainty {
+    /** "available", or why not: "not_converged", "rank_deficient", "at_bound", "no_redundancy". */
+    const char *status;
+    rayfit_names culprits; /**< the parameters that are undetermined or at a bound */
+    rayfit_names free, held,
+        started;              /**< the shared parameters; the last had a start from the user */
+    const double *covariance; /**< square, over `free`; NULL unless available */
+    double corner_noise_px, stripe_noise_px;
+} rayfit_uncertainty;
 
 /** Seconds. A job fills `solve` and `assess`; the rest are for its caller. */
 typedef struct rayfit_timing {
@@ -57,9 +127,16 @@ typedef struct rayfit_result {
     rayfit_timing timing;
 
     /* Calibration only. An adjustment leaves its answer in the reconstruction. */
-    size_t camera_count, view_count;
+    size_t camera_count, view_count, stage_count, corner_count, stripe_point_count, stripe_count;
     const rayfit_camera_result *cameras;
     const rayfit_view_result *views;
+    const rayfit_stage_report *stages;
+    const rayfit_corner_residual *corners;
+    const rayfit_stripe_residual *stripe_points;
+    const rayfit_stripe_line *stripes;
+    rayfit_errors errors;
+    rayfit_handeye_result handeye;
+    rayfit_uncertainty uncertainty;
 } rayfit_result;
 
 RAYFIT_API void rayfit_result_destroy(rayfit_result *result);
@@ -72,5 +149,15 @@ RAYFIT_API char *rayfit_result_json(const rayfit_result *result, const rayfit_ti
 /** Replaces `path` atomically by the report, without times. */
 RAYFIT_API rayfit_status rayfit_result_write(const rayfit_result *result, const char *path,
                                              rayfit_error *error);
+
+/** Each replaces `path` atomically by a table with a row for every residual. */
+RAYFIT_API rayfit_status rayfit_result_write_corners(const rayfit_result *result, const char *path,
+                                                     rayfit_error *error);
+RAYFIT_API rayfit_status rayfit_result_write_stripes(const rayfit_result *result, const char *path,
+                                                     rayfit_error *error);
+
+/** Reads the cameras, poses and planes of a saved calibration, and nothing else of it. */
+RAYFIT_API rayfit_status rayfit_result_read(const char *path, rayfit_result **out,
+                                            rayfit_error *error);
 
 #endif

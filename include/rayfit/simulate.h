@@ -5,8 +5,10 @@
 #include <rayfit/adjust.h>
 #include <rayfit/calibrate.h>
 
-/** A board seen by one camera. `truth` has the true camera and poses in the form of a result. */
-RAYFIT_API rayfit_status rayfit_simulate_capture(const rayfit_options *options,
+/** The input of one workflow: "camera", "handeye", "rig", "rig-handeye", "laser", "rig-laser" or
+ *  "rig-handeye-laser". `truth` has the true cameras, poses and planes in the form of a result. */
+RAYFIT_API rayfit_status rayfit_simulate_capture(const char *workflow,
+                                                 const rayfit_options *options,
                                                  rayfit_capture **out, rayfit_result **truth,
                                                  rayfit_error *error);
 

@@ -31,12 +31,12 @@ static rayfit_status run(const problem *problem, const solver_settings *settings
     return status;
 }
 
-rayfit_status adjust(rayfit_reconstruction *scene, const rayfit_options *options, result *result,
-                     rayfit_error *error)
+static rayfit_status adjust(rayfit_reconstruction *scene, const rayfit_options *options,
+                            result *result, rayfit_error *error)
 {
     bool has_stopping_rule = false;
     solver_settings settings =
-        options_solver_settings(options, &options->solver, &has_stopping_rule);
+        options_solver_settings(options, STAGE_INTRINSICS, &has_stopping_rule);
     if (!has_stopping_rule) settings.settled_decrease = 1e-6;
     TRY(reconstruction_validate(scene, error));
     if (scene->observation_count == 0)
@@ -54,4 +54,17 @@ rayfit_status adjust(rayfit_reconstruction *scene, const rayfit_options *options
     result->shown.timing.assess =
         clock_seconds() - settings.clock_start - result->shown.timing.solve;
     return status;
+}
+
+rayfit_status rayfit_adjust(rayfit_reconstruction *reconstruction, const rayfit_options *options,
+                            rayfit_result **out, rayfit_error *error)
+{
+    if (out) *out = NULL;
+    if (!reconstruction || !out) return FAIL(error, RAYFIT_ERR_ARGUMENT, "a null argument");
+    result *result = result_create("bundle_adjustment");
+    if (!result) return FAIL_MEMORY(error);
+    rayfit_options defaults;
+    return result_deliver(
+        result, adjust(reconstruction, options_or_defaults(options, &defaults), result, error), out,
+        error);
 }

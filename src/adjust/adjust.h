@@ -6,9 +6,6 @@
 
 #include <rayfit/adjust.h>
 
-rayfit_status adjust(rayfit_reconstruction *scene, const rayfit_options *options, result *result,
-                     rayfit_error *error);
-
 /* The reconstruction as a problem whose blocks are its own arrays, in the sets below. */
 rayfit_status bundle_problem(rayfit_reconstruction *scene, const rayfit_options *options,
                              arena *arena, problem *out, rayfit_error *error);

@@ -3,30 +3,43 @@
 #include "base/buckets.h"
 #include "factors/reprojection.h"
 
-static rayfit_status add_lenses(rayfit_reconstruction *scene, const word_list *fix, block_set *sets,
-                                reprojection *contexts, arena *arena, rayfit_error *error)
+#include <stdio.h>
+
+static rayfit_status hold_lenses(const rule *rule, const reprojection *contexts, size_t count,
+                                 bool (*fixed)[LENS_SIZE_LIMIT], rayfit_error *error)
 {
-    bool *known = NEW(arena, bool, fix->count),
-         *fixed = NEW(arena, bool, scene->camera_count *LENS_SIZE_LIMIT);
-    for (size_t c = 0; c < scene->camera_count && !arena->failed; c++, fixed += LENS_SIZE_LIMIT) {
-        const lens_type lens = {lens_find_model(scene->cameras[c].model)};
+    bool found = false;
+    for (size_t c = 0; c < count; c++) {
+        char name[24];
+        snprintf(name, sizeof name, "%zu", c);
+        for (int i = 0;
+             rule_names_camera(rule, name, (uint32_t)c) && i < lens_size(contexts[c].lens); i++)
+            if (lens_parameter_is(contexts[c].lens, i, rule->name)) fixed[c][i] = found = true;
+    }
+    return found ? RAYFIT_OK
+                 : FAIL(error, RAYFIT_ERR_ARGUMENT, "fix: no such camera has a parameter \"%s\"",
+                        rule->name);
+}
+
+static rayfit_status add_lenses(rayfit_reconstruction *scene, const rayfit_options *options,
+                                block_set *sets, reprojection *contexts, arena *arena,
+                                rayfit_error *error)
+{
+    bool(*fixed)[LENS_SIZE_LIMIT] = arena_array(arena, scene->camera_count, sizeof *fixed);
+    for (size_t c = 0; c < scene->camera_count && !arena->failed; c++) {
+        const lens_type lens = {lens_find_model(scene->cameras[c].model), scene->cameras[c].tilted};
         contexts[c] = (reprojection){lens, {.count = 1}};
         sets[c] = (block_set){arena_format(arena, "camera %zu", c),
                               MANIFOLD_VECTOR,
                               lens_size(lens),
                               1,
                               scene->cameras[c].params,
-                              fixed};
-        for (size_t i = 0; i < fix->count; i++) {
-            const int parameter = lens_find_parameter(lens, fix->words[i]);
-            if (parameter >= 0) fixed[parameter] = known[i] = true;
-        }
+                              fixed[c]};
     }
     if (arena->failed) return FAIL_MEMORY(error);
-    for (size_t i = 0; i < fix->count; i++)
-        if (!known[i])
-            return FAIL(error, RAYFIT_ERR_ARGUMENT, "fix: no camera has a parameter \"%s\"",
-                        fix->words[i]);
+    for (size_t i = 0; i < options->rule_count; i++)
+        if (options->rules[i].kind == RULE_FIX)
+            TRY(hold_lenses(&options->rules[i], contexts, scene->camera_count, fixed, error));
     return RAYFIT_OK;
 }
 
@@ -46,7 +59,7 @@ rayfit_status bundle_problem(rayfit_reconstruction *scene, const rayfit_options 
                                   scene->points, .eliminate = true};
     sets[POSE_SET] = (block_set){"image", MANIFOLD_POSE_LEFT, POSE_SIZE, images,
                                  (double *)scene->cam_from_world};
-    TRY(add_lenses(scene, &options->camera.fix, sets + FIRST_LENS_SET, contexts, arena, error));
+    TRY(add_lenses(scene, options, sets + FIRST_LENS_SET, contexts, arena, error));
     for (uint32_t i = 0; i < images; i++, blocks += 2) {
         blocks[0] = (block_ref){FIRST_LENS_SET + scene->image_camera[i], 0};
         blocks[1] = (block_ref){POSE_SET, i};
@@ -54,7 +67,7 @@ rayfit_status bundle_problem(rayfit_reconstruction *scene, const rayfit_options 
                              &contexts[scene->image_camera[i]],
                              blocks,
                              2,
-                             options->solver.loss,
+                             options->stages[0].loss.loss,
                              1,
                              .count = seen.begin[i + 1] - seen.begin[i],
                              .rows = seen.items + seen.begin[i],

@@ -1,9 +1,9 @@
 /* Judging a solution: errors, uncertainty, findings and the verdict. */
 #pragma once
 
+#include "model/calibration.h"
 #include "model/result.h"
-#include "model/rig.h"
-#include "solver/solver.h"
+#include "solver/covariance.h"
 
 #include <rayfit/adjust.h>
 
@@ -14,8 +14,29 @@ void assess_convergence(const solve_report *report, result *result);
 void assess_bundle(const rayfit_reconstruction *scene, const problem *problem, thread_pool *pool,
                    result *result);
 
-/* Fails a capture that no camera of the given size could have seen. */
-rayfit_status assess_capture(const rig *rig, result *result);
+/* Fails a calibration whose corners no camera of the given size could have seen. */
+rayfit_status assess_capture(rayfit_calibration *calibration);
 
-/* Fills the result from the rig. `solver` has just solved it, with the lens in block `lens`. */
-void assess_calibration(rig *rig, solver *solver, block_ref lens, result *result);
+/* The last stage's problem: its sets are the rig's blocks, then the poses. */
+typedef struct solved_problem {
+    const problem *problem;
+    const covariance *covariance; /* NULL if there is none */
+} solved_problem;
+
+/* Fills the result from the calibration as it stands. The steps below are its parts. */
+void assess_calibration(const rayfit_calibration *calibration, const solved_problem *solved,
+                        arena *scratch, result *result);
+
+/* A calibration's result while it is being filled. */
+typedef struct assessment {
+    const rig *rig;
+    stage stage; /* the last that ran */
+    arena *scratch;
+    result *result;
+    rayfit_camera_result *cameras;
+    rayfit_view_result *views;
+} assessment;
+
+void measure_errors(const assessment *assessment);
+void measure_uncertainty(const assessment *assessment, const solved_problem *solved);
+void check_calibration(const assessment *assessment);

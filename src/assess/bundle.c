@@ -24,7 +24,7 @@ static void measure_image(void *context, size_t image, int worker)
     const rayfit_reconstruction *scene = job->scene;
     const batch *batch = &job->problem->batches[image];
     const rayfit_camera *camera = &scene->cameras[scene->image_camera[image]];
-    const lens_type lens = {lens_find_model(camera->model)};
+    const lens_type lens = {lens_find_model(camera->model), camera->tilted};
     double rotation[9], points[PROJECTION_BATCH][3], pixels[PROJECTION_BATCH][2];
     rotation_to_matrix(scene->cam_from_world[image].rotation, rotation);
     image_errors errors = {0};

@@ -158,6 +158,25 @@ KERNEL void lanes_scatter(double *table, size_t stride, const uint32_t index[LAN
     }
 }
 
+/* From `count` records of `size` values to packs, and back. Spare lanes repeat the last record.
+ * Returns the number of packs. */
+KERNEL int lanes_pack(const double *records, int size, int count, lanes *packs)
+{
+    const int total = ROUND_UP(count, LANES);
+    for (int i = 0; i < total; i++)
+        for (int k = 0; k < size; k++)
+            ((double *)(packs + i / LANES * size + k))[i % LANES] =
+                records[MIN(i, count - 1) * size + k];
+    return total / LANES;
+}
+
+KERNEL void lanes_unpack(const lanes *packs, int size, int count, double *records)
+{
+    for (int i = 0; i < count; i++)
+        for (int k = 0; k < size; k++)
+            records[i * size + k] = packs[i / LANES * size + k][i % LANES];
+}
+
 /* Fill-in decays into denormals, which many x86 processors handle a hundred times slower.
  * Returns the mode to hand to denormals_restore(). */
 KERNEL unsigned denormals_flush(void)

@@ -71,3 +71,33 @@ KERNEL num reciprocal(num a)
     const lanes value = 1 / a.value;
     return num_apply(value, -value * value, a, splat(0), constant(0));
 }
+
+KERNEL num square_root(num a)
+{
+    const lanes value = lanes_sqrt(a.value);
+    return num_apply(value, 0.5 / value, a, splat(0), constant(0));
+}
+
+KERNEL num arctangent(num y, num x)
+{
+    lanes value = {0};
+    for (int lane = 0; lane < LANES; lane++)
+        value[lane] = atan2(y.value[lane], x.value[lane]);
+    const lanes inverse = 1 / (x.value * x.value + y.value * y.value);
+    return num_apply(value, x.value * inverse, y, -y.value * inverse, x);
+}
+
+/* Only for a parameter, which is the same in every lane. */
+KERNEL void sine_and_cosine(num angle, num out[2])
+{
+    const lanes sine = splat(sin(angle.value[0])), cosine = splat(cos(angle.value[0]));
+    out[0] = num_apply(sine, cosine, angle, splat(0), constant(0));
+    out[1] = num_apply(cosine, -sine, angle, splat(0), constant(0));
+}
+
+/* `a` where `test` is positive, and NaN elsewhere. */
+KERNEL num only_if_positive(num test, num a)
+{
+    a.value = lanes_select((lane_mask)(test.value > 0), a.value, splat(NAN));
+    return a;
+}

@@ -1,5 +1,5 @@
-/* From a point in the camera's frame to a pixel: projection, distortion, then focal length and
- * principal point. Written on `num`: include num_static.h or num_dynamic.h first. */
+/* From a point in the camera's frame to a pixel: projection, distortion, sensor tilt, then focal
+ * length and principal point. Written on `num`: include num_static.h or num_dynamic.h first. */
 #pragma once
 
 #include "camera/lens.h"
@@ -15,16 +15,51 @@ FORMULA void scale_point(num gain, num p[2])
     p[1] = mul(gain, p[1]);
 }
 
+#include "camera/models/division.h"
+#include "camera/models/fisheye.h"
 #include "camera/models/opencv5.h"
 #include "camera/models/pinhole.h"
 #include "camera/models/radial2.h"
+#include "camera/models/rational.h"
+#include "camera/models/thin_prism.h"
 
+/* An equidistant lens puts a ray at a radius equal to its angle from the axis, even past 90
+ * degrees. */
 FORMULA void project_ray(lens_projection projection, const num point[3], num p[2])
 {
-    (void)projection;
     p[0] = point[0];
     p[1] = point[1];
-    scale_point(reciprocal(point[2]), p);
+    if (projection == PERSPECTIVE) {
+        scale_point(reciprocal(point[2]), p);
+        return;
+    }
+    const num radius = square_root(add(squared_radius(p), constant(1e-60))); /* not 0 on the axis */
+    scale_point(mul(arctangent(radius, point[2]), reciprocal(radius)), p);
+}
+
+/* OpenCV's tilted sensor is the homography [h0 0 0; h1 h2 0; h3 h4 h5]. */
+enum { TILT_TERMS = 6 };
+
+FORMULA void tilt_homography(const num tilt[2], num h[TILT_TERMS])
+{
+    num x[2], y[2];
+    sine_and_cosine(tilt[0], x);
+    sine_and_cosine(tilt[1], y);
+    const num minus_sine_x = sub(constant(0), x[0]);
+    h[0] = x[1];
+    h[1] = mul(minus_sine_x, y[0]);
+    h[2] = y[1];
+    h[3] = y[0];
+    h[4] = mul(minus_sine_x, y[1]);
+    h[5] = mul(x[1], y[1]);
+}
+
+FORMULA void tilt_sensor(const num h[TILT_TERMS], num p[2])
+{
+    const num scale = reciprocal(add(add(mul(h[3], p[0]), mul(h[4], p[1])), h[5]));
+    p[1] = add(mul(h[1], p[0]), mul(h[2], p[1]));
+    p[0] = mul(h[0], p[0]);
+    scale_point(scale, p);
 }
 
 FORMULA void to_pixel(focal_form focal, const num *params, num p[2])
@@ -37,11 +72,14 @@ FORMULA void to_pixel(focal_form focal, const num *params, num p[2])
     p[1] = add(mul(params[FY], p[1]), params[CY]);
 }
 
-#define AS_FORMULA(id, name, projection, distort, focal, ...)                      \
-    FORMULA void project_##id(const num *params, const num point[3], num pixel[2]) \
-    {                                                                              \
-        project_ray(projection, point, pixel);                                     \
-        distort(params + (focal), pixel);                                          \
-        to_pixel(focal, params, pixel);                                            \
+/* `tilt` is the sensor's homography, or NULL. */
+#define AS_FORMULA(id, name, projection, distort, focal, ...)                         \
+    FORMULA void project_##id(const num *params, const num *tilt, const num point[3], \
+                              num pixel[2])                                           \
+    {                                                                                 \
+        project_ray(projection, point, pixel);                                        \
+        distort(params + (focal), pixel);                                             \
+        if (tilt) tilt_sensor(tilt, pixel);                                           \
+        to_pixel(focal, params, pixel);                                               \
     }
 LENS_MODELS(AS_FORMULA)

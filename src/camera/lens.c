@@ -10,7 +10,7 @@ const lens_description lens_descriptions[LENS_MODEL_COUNT] = {
 int lens_size(lens_type lens)
 {
     const lens_description *model = &lens_descriptions[lens.model];
-    return (int)model->focal + model->coefficients;
+    return (int)model->focal + model->coefficients + 2 * lens.tilted;
 }
 
 const char *lens_parameter_name(lens_type lens, int index)
@@ -18,14 +18,18 @@ const char *lens_parameter_name(lens_type lens, int index)
     static const char *const focal_names[] = {"fx", "fy", "cx", "cy"};
     const lens_description *model = &lens_descriptions[lens.model];
     if (index < (int)model->focal) return model->focal == F_ONLY ? "f" : focal_names[index];
-    return model->coefficient_names[index - (int)model->focal];
+    const int coefficient = index - (int)model->focal;
+    if (coefficient < model->coefficients) return model->coefficient_names[coefficient];
+    return coefficient == model->coefficients ? "tilt_x" : "tilt_y";
 }
 
-int lens_find_parameter(lens_type lens, const char *name)
+bool lens_parameter_is(lens_type lens, int index, const char *name)
 {
-    for (int i = 0; i < lens_size(lens); i++)
-        if (same_word(name, lens_parameter_name(lens, i))) return i;
-    return -1;
+    const int coefficient = index - (int)lens_describe(lens)->focal;
+    return same_word(name, lens_parameter_name(lens, index)) || same_word(name, "intrinsics") ||
+           (coefficient >= 0 &&
+            same_word(name,
+                      coefficient < lens_describe(lens)->coefficients ? "distortion" : "tilt"));
 }
 
 lens_model lens_find_model(const char *name)
@@ -39,8 +43,11 @@ lens_model lens_find_model(const char *name)
 rayfit_status lens_of_camera(const rayfit_camera *camera, lens_type *lens, rayfit_error *error)
 {
     if (!camera || !camera->model) return FAIL(error, RAYFIT_ERR_ARGUMENT, "no lens model given");
-    *lens = (lens_type){lens_find_model(camera->model)};
+    *lens = (lens_type){lens_find_model(camera->model), camera->tilted != 0};
     if (lens->model == LENS_MODEL_COUNT)
         return FAIL(error, RAYFIT_ERR_ARGUMENT, "unknown lens model \"%s\"", camera->model);
+    if (lens->tilted && !CAN_TILT(lens_describe(*lens)->projection, lens_describe(*lens)->focal))
+        return FAIL(error, RAYFIT_ERR_ARGUMENT, "the model %s cannot have a tilted sensor",
+                    camera->model);
     return RAYFIT_OK;
 }

@@ -13,7 +13,7 @@ typedef enum lens_model {
         LENS_MODEL_COUNT
 } lens_model;
 
-typedef enum lens_projection { PERSPECTIVE } lens_projection;
+typedef enum lens_projection { PERSPECTIVE, EQUIDISTANT } lens_projection;
 
 /* The parameters before the distortion coefficients. Each value is their number. */
 typedef enum focal_form { F_ONLY = 1, FX_FY_CX_CY = 4 } focal_form;
@@ -33,13 +33,21 @@ extern const lens_description lens_descriptions[LENS_MODEL_COUNT];
 
 typedef struct lens_type {
     lens_model model;
+    bool tilted; /* a Scheimpflug sensor: tilt_x and tilt_y follow the coefficients */
 } lens_type;
+
+#define CAN_TILT(projection, focal) ((projection) == PERSPECTIVE && (focal) == FX_FY_CX_CY)
+
+static inline const lens_description *lens_describe(lens_type lens)
+{
+    return &lens_descriptions[lens.model];
+}
 
 int lens_size(lens_type lens);
 const char *lens_parameter_name(lens_type lens, int index);
 
-/* The index of the parameter of that name, or -1. */
-int lens_find_parameter(lens_type lens, const char *name);
+/* Whether `name` is the parameter's own, or its group's: intrinsics, distortion or tilt. */
+bool lens_parameter_is(lens_type lens, int index, const char *name);
 
 /* LENS_MODEL_COUNT if no model has that name. */
 lens_model lens_find_model(const char *name);

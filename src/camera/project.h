@@ -18,11 +18,23 @@ typedef struct projection_job {
     size_t column_stride;
 } projection_job;
 
-typedef struct lens_kernels {
-    void (*project)(lens_type lens, const projection_job *job);
-} lens_kernels;
+typedef void projection_kernel(lens_type lens, const projection_job *job);
+ISA_DECLARE(projection_kernel, project_lanes);
 
-ISA_DECLARE(const lens_kernels, lens_kernels);
+/* A perspective lens gives rays with z = 1, and an equidistant one rays of unit length. A pixel
+ * that no ray reaches gives NaN. */
+typedef struct unprojection_job {
+    const double *params;
+    const lanes *pixels;    /* u, v of each pack */
+    int packs;              /* at most PROJECTION_BATCH / LANES */
+    lanes *rays;            /* x, y, z of each pack */
+    lanes *by_pixel;        /* the ray's derivative along u, then along v, for each pack */
+    lanes *pixel_by_params; /* as `by_params` above, at the ray */
+    size_t column_stride;   /* at most one more than twice that limit on packs */
+} unprojection_job;
+
+typedef void unprojection_kernel(lens_type lens, const unprojection_job *job);
+ISA_DECLARE(unprojection_kernel, unproject_lanes);
 
 void lens_project_dual(lens_type lens, const rayfit_dual *params, const rayfit_dual point[3],
                        rayfit_dual pixel[2]);
@@ -32,3 +44,7 @@ enum { PROJECTION_BATCH = 64 };
 
 void lens_project(lens_type lens, const double *params, size_t count, const double *points_xyz,
                   double *pixels_uv);
+
+/* `by_pixel` takes six values for each pixel, as in unprojection_job, or is NULL. */
+void lens_unproject(lens_type lens, const double *params, size_t count, const double *pixels_uv,
+                    double *rays_xyz, double *by_pixel);

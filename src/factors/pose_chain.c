@@ -8,9 +8,20 @@ int chain_block_count(const pose_chain *chain)
     return count;
 }
 
+block_shape chain_expects(const pose_chain *chain, int position)
+{
+    for (const chain_link *link = chain->links; link < chain->links + chain->count; link++)
+        if (!link->constant && position-- == 0)
+            return link->as_vectors ? (block_shape){MANIFOLD_VECTOR, TWIST_SIZE}
+                                    : (block_shape){MANIFOLD_POSE_LEFT, POSE_SIZE, true};
+    return (block_shape){0};
+}
+
 static pose link_pose(const chain_link *link, const block_view *block)
 {
-    const pose value = link->constant ? *link->constant : pose_load(block->values);
+    const pose value = link->constant     ? *link->constant
+                       : link->as_vectors ? pose_from_vectors(block->values, block->values + 3)
+                                          : pose_load(block->values);
     return link->inverted ? pose_inverse(value) : value;
 }
 
@@ -23,6 +34,23 @@ pose chain_product(const pose_chain *chain, const block_view *blocks)
         blocks += !chain->links[i].constant;
     }
     return product;
+}
+
+/* Turns the columns of a right twist into those of the rotation vector and the translation. */
+static void through_vectors(const double *values, double columns[TWIST_SIZE][TWIST_SIZE])
+{
+    double q[4], mixes[2][9], twist[TWIST_SIZE][TWIST_SIZE];
+    rotation_left_jacobian(values, mixes[0]); /* the transpose of the right one */
+    rotation_exp(values, q);
+    rotation_to_matrix(q, mixes[1]);
+    memcpy(twist, columns, sizeof twist);
+    for (int k = 0; k < TWIST_SIZE; k++) {
+        const double *mix = mixes[k / 3] + 3 * (k % 3);
+        const int first = k - k % 3;
+        for (int i = 0; i < TWIST_SIZE; i++)
+            columns[k][i] = mix[0] * twist[first][i] + mix[1] * twist[first + 1][i] +
+                            mix[2] * twist[first + 2][i];
+    }
 }
 
 /* A twist inserted after the prefix A of the product is the left twist Ad(A) of the whole.
@@ -38,6 +66,7 @@ void chain_recipes(const pose_chain *chain, const block_view *blocks, int first,
         double columns[TWIST_SIZE][TWIST_SIZE];
         pose_adjoint((blocks->manifold == MANIFOLD_POSE_LEFT) != link->inverted ? &before : &after,
                      columns);
+        if (link->as_vectors) through_vectors(blocks->values, columns);
         for (int k = 0; k < TWIST_SIZE; k++, recipes++) {
             *recipes = (column_recipe){.first = first, .count = TWIST_SIZE};
             for (int i = 0; i < TWIST_SIZE; i++)
@@ -47,17 +76,36 @@ void chain_recipes(const pose_chain *chain, const block_view *blocks, int first,
     }
 }
 
+/* The series keeps the derivative finite at no rotation. */
+static void pose_of_vectors(const rayfit_dual vectors[TWIST_SIZE], rayfit_dual out[POSE_SIZE])
+{
+    rayfit_dual squared = rayfit_constant(0);
+    for (int i = 0; i < 3; i++)
+        squared = rayfit_add(squared, rayfit_mul(vectors[i], vectors[i]));
+    const double s = squared.value, angle = sqrt(s), cosine = cos(angle / 2);
+    const double gain = s < 1e-5 ? 0.5 - s / 48 + s * s / 3840 : sin(angle / 2) / angle;
+    const double gain_slope = s < 1e-5 ? -1.0 / 48 + s / 1920 : (cosine / 2 - gain) / (2 * s);
+    const rayfit_dual scale = rayfit_apply(gain, gain_slope, squared, 0, rayfit_constant(0));
+    out[3] = rayfit_apply(cosine, -gain / 4, squared, 0, rayfit_constant(0));
+    for (int i = 0; i < 3; i++) {
+        out[i] = rayfit_mul(scale, vectors[i]);
+        out[4 + i] = vectors[3 + i];
+    }
+}
+
 void chain_apply(const pose_chain *chain, const rayfit_dual *const *blocks, rayfit_dual point[3])
 {
     blocks += chain_block_count(chain);
     for (int i = chain->count - 1; i >= 0; i--) {
         const chain_link *link = &chain->links[i];
-        rayfit_dual constant[POSE_SIZE];
+        rayfit_dual made[POSE_SIZE];
+        const rayfit_dual *values = link->constant ? NULL : *--blocks;
+        if (values && link->as_vectors) pose_of_vectors(values, made);
         for (int k = 0; link->constant && k < POSE_SIZE; k++)
-            constant[k] = rayfit_constant(k < 4 ? link->constant->rotation[k]
-                                                : link->constant->translation[k - 4]);
-        (link->inverted ? rayfit_transform_inverse
-                        : rayfit_transform)(link->constant ? constant : *--blocks, point, point);
+            made[k] = rayfit_constant(k < 4 ? link->constant->rotation[k]
+                                            : link->constant->translation[k - 4]);
+        (link->inverted ? rayfit_transform_inverse : rayfit_transform)(
+            values && !link->as_vectors ? values : made, point, point);
     }
 }
 

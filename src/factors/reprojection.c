@@ -6,8 +6,7 @@ static block_shape corner_expects(const void *context, int position)
 {
     const reprojection *self = context;
     if (position == 0) return (block_shape){MANIFOLD_VECTOR, lens_size(self->lens)};
-    const bool in_chain = position > 0 && position <= chain_block_count(&self->chain);
-    return (block_shape){MANIFOLD_POSE_LEFT, in_chain ? POSE_SIZE : 0, true};
+    return chain_expects(&self->chain, position - 1);
 }
 
 static block_shape point_expects(const void *context, int position)

@@ -31,10 +31,9 @@ KERNEL void reproject(const lane_call *call, bool own_point)
           *by_lens = by_own + (own_point ? 3 : 0) * stride;
     lanes *by_rotation = by_lens + lens_size(self->lens) * stride,
           *by_translation = by_rotation + 3 * stride;
-    VARIANT(lens_kernels)
-        .project(self->lens,
-                 &(projection_job){call->blocks[0].values, points, packs, residual,
-                                   call->derivatives ? by_lens : NULL, by_translation, stride});
+    VARIANT(project_lanes)(
+        self->lens, &(projection_job){call->blocks[0].values, points, packs, residual,
+                                      call->derivatives ? by_lens : NULL, by_translation, stride});
     const lanes *observed = call->data + data_size - 2;
     for (int p = 0; p < packs; p++) {
         residual[2 * p] -= observed[p * data_size];

@@ -1,6 +1,8 @@
 #include "formats/json.h"
 
 #include "formats/sink.h"
+#include "formats/source.h"
+#include "lie/pose.h"
 
 #include <stdlib.h>
 
@@ -19,6 +21,7 @@ json_t *json_from_numbers(const double *values, size_t count)
 
 json_t *json_from_pose(const rayfit_pose *pose)
 {
+    if (!pose_is_valid(pose)) return json_null();
     return json_pack("{so so}", "rotation", json_from_numbers(pose->rotation, 4), "translation",
                      json_from_numbers(pose->translation, 3));
 }
@@ -35,6 +38,59 @@ json_t *json_with_item(json_t *array, json_t *item)
     if (json_array_append_new(array, item) == 0) return array;
     json_decref(array);
     return NULL;
+}
+
+json_t *json_with_all(json_t *object, json_t *more)
+{
+    const bool joined = json_object_update(object, more) == 0;
+    json_decref(more);
+    if (!joined) json_decref(object);
+    return joined ? object : NULL;
+}
+
+rayfit_status json_read(const char *path, size_t limit, json_t **out, rayfit_error *error)
+{
+    char *text = NULL;
+    size_t size = 0;
+    *out = NULL;
+    TRY(read_text(path, limit, &text, &size, error));
+    json_error_t fault;
+    *out = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &fault);
+    free(text);
+    return *out ? RAYFIT_OK
+                : FAIL(error, RAYFIT_ERR_INPUT, "line %d, column %d: not valid JSON: %s",
+                       fault.line, fault.column, fault.text);
+}
+
+rayfit_status json_check_format(const json_t *document, const char *format, int version,
+                                rayfit_error *error)
+{
+    const char *found = json_string_value(json_object_get(document, "format"));
+    const double theirs = json_number_value(json_object_get(document, "version"));
+    if (!found || strcmp(found, format) != 0 || theirs < 1)
+        return FAIL(error, RAYFIT_ERR_INPUT, "this is not a %s file", format);
+    if (theirs > version)
+        return FAIL(error, RAYFIT_ERR_INPUT,
+                    "its version is %g, and this rayfit knows up to %d; use a newer one", theirs,
+                    version);
+    return RAYFIT_OK;
+}
+
+bool json_to_numbers(const json_t *array, size_t count, double *values)
+{
+    bool valid = json_is_array(array) && json_array_size(array) == count;
+    for (size_t i = 0; valid && i < count; i++) {
+        valid = json_is_number(json_array_get(array, i));
+        values[i] = json_number_value(json_array_get(array, i));
+    }
+    return valid;
+}
+
+bool json_to_pose(const json_t *object, rayfit_pose *pose)
+{
+    return json_to_numbers(json_object_get(object, "rotation"), 4, pose->rotation) &&
+           json_to_numbers(json_object_get(object, "translation"), 3, pose->translation) &&
+           pose_is_valid(pose);
 }
 
 char *json_to_text(json_t *document)

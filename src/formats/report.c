@@ -1,9 +1,24 @@
-/* The JSON report. docs/files.md describes it. */
-#include "formats/json.h"
+#include "formats/report.h"
 
-#include <rayfit/result.h>
+static json_t *errors_json(const rayfit_errors *errors, bool with_histogram)
+{
+    json_t *out =
+        json_pack("{sI so so so}", "corners", (json_int_t)errors->count, "rms_px",
+                  json_from_number(errors->rms), "mean_px", json_from_number(errors->mean),
+                  "max_px", json_from_number(errors->max));
+    if (!with_histogram) return out;
+    json_t *counts = json_array();
+    for (int i = 0; i < COUNT_OF(errors->histogram); i++)
+        counts = json_with_item(counts, json_integer((json_int_t)errors->histogram[i]));
+    return json_with(out, "histogram",
+                     json_pack("{s[iiii] so}", "edges_px", 1, 2, 5, 10, "counts", counts));
+}
 
-enum { REPORT_VERSION = 1 };
+static json_t *plane_json(const rayfit_plane *plane)
+{
+    return json_pack("{so so}", "normal", json_from_numbers(plane->normal, 3), "distance",
+                     json_from_number(plane->distance));
+}
 
 static json_t *camera_json(const rayfit_camera_result *result)
 {
@@ -15,46 +30,125 @@ static json_t *camera_json(const rayfit_camera_result *result)
         if (result->sigma[i] != 0)
             sigma = json_with(sigma, name, json_from_number(result->sigma[i]));
     }
-    return json_pack("{ss ss s[ii] si so so so so}", "name", result->name, "model", camera->model,
-                     "size", camera->width, camera->height, "views", result->views, "rms_px",
-                     json_from_number(result->rms_px), "params", params, "sigma", sigma,
-                     "cam_from_rig", json_from_pose(&result->cam_from_rig));
+    json_t *out = json_pack("{ss ss sb s[ii] si so so so}", "name", result->name, "model",
+                            camera->model, "tilted", camera->tilted, "size", camera->width,
+                            camera->height, "views", result->views, "params", params, "sigma",
+                            sigma, "cam_from_rig", json_from_pose(&result->cam_from_rig));
+    if (result->errors.count) out = json_with_all(out, errors_json(&result->errors, true));
+    const rayfit_laser_result *laser = &result->laser;
+    if (laser->count == 0) return out;
+    return json_with(
+        out, "laser",
+        json_with_all(plane_json(&laser->in_camera),
+                      json_pack("{so sI so so}", "in_rig", plane_json(&laser->in_rig), "points",
+                                (json_int_t)laser->count, "rms_m", json_from_number(laser->rms_m),
+                                "rms_px", json_from_number(laser->rms_px))));
+}
+
+static json_t *view_json(const rayfit_result *result, const rayfit_view_result *view)
+{
+    json_t *out = json_pack("{ss so}", "name", view->name, "rig_from_target",
+                            json_from_pose(&view->rig_from_target));
+    if (view->errors.count) out = json_with_all(out, errors_json(&view->errors, false));
+    if (result->handeye.sigma_px > 0)
+        out = json_with(out, "robot_correction", json_from_numbers(view->robot_correction, 6));
+    if (view->covariance[0] > 0)
+        out = json_with(out, "covariance",
+                        json_from_numbers(view->covariance, COUNT_OF(view->covariance)));
+    return out;
+}
+
+static json_t *handeye_json(const rayfit_handeye_result *handeye)
+{
+    json_t *out = json_pack("{ss so so so}", "mount", handeye->mount,
+                            handeye_key(handeye->mount, false), json_from_pose(&handeye->rig),
+                            handeye_key(handeye->mount, true), json_from_pose(&handeye->target),
+                            "chain_rms_px", json_from_number(handeye->chain_rms_px));
+    if (handeye->sigma_px == 0) return out;
+    return json_with(out, "robot_noise",
+                     json_pack("{sf sf sf}", "rot_sigma", handeye->rot_sigma, "trans_sigma",
+                               handeye->trans_sigma, "sigma_px", handeye->sigma_px));
+}
+
+static json_t *names_json(rayfit_names names)
+{
+    json_t *out = json_array();
+    for (size_t i = 0; i < names.count; i++)
+        out = json_with_item(out, json_string(names.names[i]));
+    return out;
+}
+
+static json_t *uncertainty_json(const rayfit_uncertainty *uncertainty)
+{
+    const size_t n = uncertainty->free.count;
+    json_t *rows = uncertainty->covariance ? json_array() : json_null();
+    for (size_t i = 0; uncertainty->covariance && i < n; i++)
+        rows = json_with_item(rows, json_from_numbers(uncertainty->covariance + i * n, n));
+    return json_pack("{ss so so so so so so so}", "status", uncertainty->status, "culprits",
+                     names_json(uncertainty->culprits), "held", names_json(uncertainty->held),
+                     "started", names_json(uncertainty->started), "corner_noise_px",
+                     json_from_number(uncertainty->corner_noise_px), "stripe_noise_px",
+                     json_from_number(uncertainty->stripe_noise_px), "free",
+                     names_json(uncertainty->free), "covariance", rows);
 }
 
 static json_t *solve_json(const rayfit_solve_report *solve, bool with_times)
 {
-    json_t *out =
-        json_pack("{so so si ss ss}", "initial_cost", json_from_number(solve->initial_cost),
-                  "final_cost", json_from_number(solve->final_cost), "num_iters", solve->num_iters,
-                  "termination", solve->termination, "linear_solver", solve->linear_solver);
     json_t *steps = json_array();
-    for (int i = 0; i <= solve->num_iters; i++) {
-        const rayfit_trace_point *point = &solve->trace[i];
+    for (const rayfit_trace_point *point = solve->trace; point <= solve->trace + solve->num_iters;
+         point++)
         steps = json_with_item(steps, with_times ? json_pack("[ff]", point->seconds, point->cost)
                                                  : json_real(point->cost));
-    }
-    return json_with(out, with_times ? "trace" : "costs", steps);
+    return json_pack("{sf sf si ss sb ss sI sI so}", "initial_cost", solve->initial_cost,
+                     "final_cost", solve->final_cost, "num_iters", solve->num_iters, "termination",
+                     solve->termination, "converged", solve->converged, "linear_solver",
+                     solve->linear_solver, "residuals", (json_int_t)solve->residuals, "unknowns",
+                     (json_int_t)solve->unknowns, with_times ? "trace" : "costs", steps);
+}
+
+json_t *stage_json(const rayfit_stage_report *stage)
+{
+    return json_with_all(json_pack("{ss ss*}", "stage", stage->stage, "camera", stage->camera),
+                         solve_json(&stage->solve, false));
+}
+
+static json_t *calibration_json(const rayfit_result *result)
+{
+    json_t *out = json_object(), *views = json_array(), *stripes = json_array(),
+           *stages = json_array();
+    for (size_t i = 0; i < result->view_count; i++)
+        views = json_with_item(views, view_json(result, &result->views[i]));
+    for (const rayfit_stripe_line *line = result->stripes;
+         line && line < result->stripes + result->stripe_count; line++)
+        stripes = json_with_item(stripes, json_pack("{ss ss so}", "camera",
+                                                    result->cameras[line->camera].name, "view",
+                                                    result->views[line->view].name, "line",
+                                                    json_from_numbers(line->line, 3)));
+    for (size_t i = 0; i < result->stage_count; i++)
+        stages = json_with_item(stages, stage_json(&result->stages[i]));
+    if (result->handeye.mount) out = json_with(out, "handeye", handeye_json(&result->handeye));
+    if (result->errors.count) out = json_with(out, "errors", errors_json(&result->errors, true));
+    if (result->uncertainty.status)
+        out = json_with(out, "uncertainty", uncertainty_json(&result->uncertainty));
+    return json_with_all(
+        out, json_pack("{so so so}", "views", views, "stripes", stripes, "stages", stages));
 }
 
 static json_t *report_json(const rayfit_result *result, const rayfit_timing *timing)
 {
-    json_t *findings = json_array(), *cameras = json_array(), *views = json_array();
+    json_t *findings = json_array(), *cameras = json_array();
     for (size_t i = 0; i < result->finding_count; i++)
         findings = json_with_item(findings, json_pack("{ss ss}", "code", result->findings[i].code,
                                                       "message", result->findings[i].message));
     for (size_t i = 0; i < result->camera_count; i++)
         cameras = json_with_item(cameras, camera_json(&result->cameras[i]));
-    for (const rayfit_view_result *view = result->views; view < result->views + result->view_count;
-         view++)
-        views = json_with_item(views, json_pack("{ss so so}", "name", view->name, "rms_px",
-                                                json_from_number(view->rms_px), "rig_from_target",
-                                                json_from_pose(&view->rig_from_target)));
-    json_t *out = json_pack(
-        "{ss si ss ss so so s{sIsI} so so}", "format", "rayfit-result", "version", REPORT_VERSION,
-        "workflow", result->workflow, "verdict", rayfit_verdict_name(result->verdict), "findings",
-        findings, "rms_px", json_from_number(result->rms_px), "observations", "used",
-        (json_int_t)result->observations_used, "rejected",
-        (json_int_t)result->observations_rejected, "cameras", cameras, "views", views);
+    json_t *out = json_pack("{ss si ss ss so so s{sIsI} so}", "format", REPORT_FORMAT, "version",
+                            REPORT_VERSION, "workflow", result->workflow, "verdict",
+                            rayfit_verdict_name(result->verdict), "findings", findings, "rms_px",
+                            json_from_number(result->rms_px), "observations", "used",
+                            (json_int_t)result->observations_used, "rejected",
+                            (json_int_t)result->observations_rejected, "cameras", cameras);
+    if (result->camera_count) out = json_with_all(out, calibration_json(result));
     if (result->solve.termination)
         out = json_with(out, "solve", solve_json(&result->solve, timing));
     if (!timing) return out;

@@ -7,7 +7,6 @@
 #include <csv.h>
 #include <stdlib.h>
 
-#define TEXT_LIMIT ((size_t)2 << 30)
 #define FORMULA_STARTS "=+-@"
 
 enum { HEADER_SEARCH_LINES = 100, CELL_LIMIT = 256, CELL_BYTES = 320 };
@@ -45,7 +44,7 @@ static void on_row_end(int terminator, void *context)
     ((reader *)context)->row_is_complete = true;
 }
 
-static size_t line_length(const char *text)
+size_t line_length(const char *text)
 {
     const size_t length = strcspn(text, "\r\n");
     return length + (text[length] != 0) + (text[length] == '\r' && text[length + 1] == '\n');
@@ -166,6 +165,7 @@ static rayfit_status read_rows(reader *reader, const table_column *columns, row_
                                void *context, rayfit_error *error)
 {
     TRY(find_header(reader, columns, error));
+    if (!handler) return RAYFIT_OK;
     table_row row = {.columns = columns};
     size_t rows = 0;
     while (*reader->at) {
@@ -184,22 +184,32 @@ static rayfit_status read_rows(reader *reader, const table_column *columns, row_
     return rows ? RAYFIT_OK : FAIL(error, RAYFIT_ERR_INPUT, "there are no rows under the header");
 }
 
+rayfit_status table_parse(const char *text, const table_column *columns, row_handler handler,
+                          void *context, rayfit_error *error)
+{
+    reader *reader = calloc(1, sizeof *reader);
+    if (!reader) return FAIL_MEMORY(error);
+    csv_init(&reader->parser, CSV_REPALL_NL);
+    reader->at = text;
+    const rayfit_status status = read_rows(reader, columns, handler, context, error);
+    csv_free(&reader->parser);
+    free(reader);
+    return status;
+}
+
+rayfit_status table_find_header(const char *text, const table_column *columns, rayfit_error *error)
+{
+    return table_parse(text, columns, NULL, NULL, error);
+}
+
 rayfit_status table_read(const char *path, const table_column *columns, row_handler handler,
                          void *context, rayfit_error *error)
 {
     char *text = NULL;
     size_t size = 0;
-    reader *reader = calloc(1, sizeof *reader);
-    rayfit_status status =
-        reader ? read_text(path, TEXT_LIMIT, &text, &size, error) : FAIL_MEMORY(error);
-    if (status == RAYFIT_OK) {
-        csv_init(&reader->parser, CSV_REPALL_NL);
-        reader->at = text;
-        status = read_rows(reader, columns, handler, context, error);
-        csv_free(&reader->parser);
-    }
+    rayfit_status status = read_text(path, TEXT_LIMIT, &text, &size, error);
+    if (status == RAYFIT_OK) status = table_parse(text, columns, handler, context, error);
     free(text);
-    free(reader);
     if (status != RAYFIT_OK) error_prefix(error, "%s", path);
     return status;
 }
@@ -265,4 +275,14 @@ void table_write_name(sink *sink, const char *name)
     for (; *name; name++)
         sink_text(sink, *name == '"' ? "\"\"" : (char[]){*name, 0});
     sink_text(sink, quoted ? "\"," : ",");
+}
+
+void table_write_numbers(sink *sink, const double *values, int count)
+{
+    for (int i = 0; i < count; i++) {
+        if (isfinite(values[i]))
+            sink_number(sink, values[i], i + 1 < count ? ',' : '\n');
+        else
+            sink_text(sink, i + 1 < count ? "," : "\n");
+    }
 }

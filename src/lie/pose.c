@@ -26,17 +26,9 @@ pose pose_exp(const double twist[TWIST_SIZE])
 {
     pose out;
     rotation_exp(twist, out.rotation);
-    /* t = v + (1 - cos a)/a^2 w x v + (a - sin a)/a^3 w x (w x v), by series near a = 0. */
-    const double squared = dot3(twist, twist), half_sine = norm3(out.rotation);
-    const bool small = squared < 1e-6;
-    const double first = small ? 0.5 - squared / 24 : 2 * half_sine * half_sine / squared;
-    const double second =
-        small ? 1.0 / 6 - squared / 120 : (1 - sin(sqrt(squared)) / sqrt(squared)) / squared;
-    double once[3], twice[3];
-    cross3(twist, twist + 3, once);
-    cross3(twist, once, twice);
-    for (int i = 0; i < 3; i++)
-        out.translation[i] = twist[3 + i] + first * once[i] + second * twice[i];
+    double j[9];
+    rotation_left_jacobian(twist, j);
+    matrix3_apply(j, twist + 3, out.translation);
     return out;
 }
 
@@ -46,6 +38,12 @@ pose pose_from_vectors(const double rotation_vector[3], const double translation
     rotation_exp(rotation_vector, out.rotation);
     memcpy(out.translation, translation, sizeof out.translation);
     return out;
+}
+
+void pose_to_vectors(pose a, double vectors[TWIST_SIZE])
+{
+    rotation_log(a.rotation, vectors);
+    memcpy(vectors + 3, a.translation, sizeof a.translation);
 }
 
 double pose_angle(pose a)

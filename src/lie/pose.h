@@ -23,6 +23,7 @@ pose pose_inverse(pose a);
 void pose_apply(const pose *a, const double point[3], double out[3]);
 pose pose_exp(const double twist[TWIST_SIZE]);
 pose pose_from_vectors(const double rotation_vector[3], const double translation[3]);
+void pose_to_vectors(pose a, double vectors[TWIST_SIZE]);
 double pose_angle(pose a);
 bool pose_is_valid(const pose *a);
 

@@ -14,6 +14,20 @@ void rotation_log(const double q[4], double vector[3])
     scale3(copysign(ratio, q[3]), q, vector);
 }
 
+/* I + (1 - cos a) / a^2 [w] + (a - sin a) / a^3 [w]^2, by series near a = 0. */
+void rotation_left_jacobian(const double vector[3], double j[9])
+{
+    const double squared = dot3(vector, vector), angle = sqrt(squared);
+    const bool small = squared < 1e-6;
+    const double first = small ? 0.5 - squared / 24 : 2 * pow(sin(angle / 2), 2) / squared;
+    const double second = small ? 1.0 / 6 - squared / 120 : (1 - sin(angle) / angle) / squared;
+    const double cross[9] = {0,          -vector[2], vector[1], vector[2], 0,
+                             -vector[0], -vector[1], vector[0], 0};
+    matrix3_multiply(cross, cross, j);
+    for (int i = 0; i < 9; i++)
+        j[i] = (i % 4 == 0) + first * cross[i] + second * j[i];
+}
+
 void rotation_multiply(const double a[4], const double b[4], double out[4])
 {
     double product[4] = {[3] = a[3] * b[3] - dot3(a, b)};

@@ -8,6 +8,9 @@ void rotation_exp(const double vector[3], double q[4]);
 /* The rotation vector, of length at most pi. */
 void rotation_log(const double q[4], double vector[3]);
 
+/* J with exp(vector + d) = exp(J d) exp(vector) to first order. */
+void rotation_left_jacobian(const double vector[3], double j[9]);
+
 void rotation_multiply(const double a[4], const double b[4], double out[4]);
 void rotation_apply(const double q[4], const double a[3], double out[3]);
 void rotation_normalize(double q[4]);

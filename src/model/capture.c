@@ -1,6 +1,7 @@
 #include "model/capture.h"
 
 #include "base/text.h"
+#include "lie/pose.h"
 
 #include <stdlib.h>
 
@@ -18,7 +19,7 @@ void rayfit_capture_destroy(rayfit_capture *capture)
 static rayfit_status check_name(const intern_table *known, const char *name, const char *what,
                                 rayfit_error *error)
 {
-    if (intern_find_name(known, name) != NOT_FOUND) return RAYFIT_OK;
+    if (known && intern_find_name(known, name) != NOT_FOUND) return RAYFIT_OK;
     const size_t length = strlen(name);
     bool printable = length > 0 && length <= NAME_LIMIT && is_utf8(name);
     for (size_t i = 0; i < length; i++)
@@ -61,13 +62,59 @@ bool sighting_has_point(const sighting *sighting, uint32_t point)
     return found;
 }
 
+/* Weights are stored only from the first that is not 1. */
+static rayfit_status add_weight(arena *arena, double **weights, uint32_t count, double weight,
+                                rayfit_error *error)
+{
+    if (!(weight >= 0 && isfinite(weight)))
+        return FAIL(error, RAYFIT_ERR_INPUT, "the weight %g is negative or not finite", weight);
+    for (uint32_t i = *weights ? count : weight == 1 ? count + 1 : 0; i <= count; i++) {
+        GROW(arena, *weights, i);
+        if (arena->failed) return FAIL_MEMORY(error);
+        (*weights)[i] = i == count ? weight : 1;
+    }
+    return RAYFIT_OK;
+}
+
+rayfit_status capture_add_stripe_point(rayfit_capture *capture, sighting *sighting,
+                                       const double pixel[2], double weight, rayfit_error *error)
+{
+    if (capture->stripe_count == CORNER_LIMIT)
+        return FAIL(error, RAYFIT_ERR_INPUT, "more than %d stripe points", CORNER_LIMIT);
+    TRY(add_weight(&capture->memory, &sighting->stripe_weights, sighting->stripe_count, weight,
+                   error));
+    GROW(&capture->memory, sighting->stripe, sighting->stripe_count);
+    if (capture->memory.failed) return FAIL_MEMORY(error);
+    memcpy(sighting->stripe[sighting->stripe_count++], pixel, sizeof *sighting->stripe);
+    capture->stripe_count++;
+    return RAYFIT_OK;
+}
+
+rayfit_status capture_add_robot_pose(rayfit_capture *capture, const char *view,
+                                     const rayfit_pose *base_from_gripper, rayfit_error *error)
+{
+    if (view) TRY(check_name(NULL, view, "view", error));
+    if (!pose_is_valid(base_from_gripper))
+        return FAIL(error, RAYFIT_ERR_INPUT,
+                    "the pose is not finite, or its quaternion not of unit length");
+    if (capture->robot_pose_count && !view != !capture->robot_poses[0].view)
+        return FAIL(error, RAYFIT_ERR_INPUT, "some poses name their view and some do not");
+    const robot_pose added = {view ? arena_string(&capture->memory, view) : NULL,
+                              *base_from_gripper};
+    GROW(&capture->memory, capture->robot_poses, capture->robot_pose_count);
+    if (capture->memory.failed) return FAIL_MEMORY(error);
+    capture->robot_poses[capture->robot_pose_count++] = added;
+    return RAYFIT_OK;
+}
+
 rayfit_status capture_add_corner(rayfit_capture *capture, sighting *sighting, uint32_t point,
-                                 const corner *corner, rayfit_error *error)
+                                 const corner *corner, double weight, rayfit_error *error)
 {
     if (capture->corner_count == CORNER_LIMIT)
         return FAIL(error, RAYFIT_ERR_INPUT, "more than %d corners", CORNER_LIMIT);
     if (sighting->count == BOARD_LIMIT)
         return FAIL(error, RAYFIT_ERR_INPUT, "more than %d corners on one board", BOARD_LIMIT);
+    TRY(add_weight(&capture->memory, &sighting->weights, sighting->count, weight, error));
     GROW(&capture->memory, sighting->corners, sighting->count);
     GROW(&capture->memory, sighting->points, sighting->count);
     if (capture->memory.failed) return FAIL_MEMORY(error);
@@ -80,7 +127,8 @@ rayfit_status capture_add_corner(rayfit_capture *capture, sighting *sighting, ui
 
 rayfit_status rayfit_capture_add_corners(rayfit_capture *capture, const char *camera,
                                          const char *view, size_t count, const double *board,
-                                         const double *pixels, rayfit_error *error)
+                                         const double *pixels, const double *weights,
+                                         rayfit_error *error)
 {
     if (!capture || !camera || !view || !board || !pixels)
         return FAIL(error, RAYFIT_ERR_ARGUMENT, "a null argument");
@@ -94,6 +142,32 @@ rayfit_status rayfit_capture_add_corners(rayfit_capture *capture, const char *ca
     for (size_t i = 0; i < count; i++, board += 3, pixels += 2)
         TRY(capture_add_corner(capture, sighting, sighting->count,
                                &(corner){{board[0], board[1], board[2]}, {pixels[0], pixels[1]}},
-                               error));
+                               weights ? weights[i] : 1, error));
     return RAYFIT_OK;
+}
+
+rayfit_status rayfit_capture_add_stripe(rayfit_capture *capture, const char *camera,
+                                        const char *view, size_t count, const double *pixels,
+                                        const double *weights, rayfit_error *error)
+{
+    if (!capture || !camera || !view || !pixels)
+        return FAIL(error, RAYFIT_ERR_ARGUMENT, "a null argument");
+    if (!all_finite(pixels, 2 * count))
+        return FAIL(error, RAYFIT_ERR_INPUT, "camera %s, view %s: a stripe point is not finite",
+                    camera, view);
+    sighting *sighting = NULL;
+    if (count) TRY(capture_sighting(capture, camera, view, &sighting, error));
+    for (size_t i = 0; i < count; i++)
+        TRY(capture_add_stripe_point(capture, sighting, pixels + 2 * i, weights ? weights[i] : 1,
+                                     error));
+    return RAYFIT_OK;
+}
+
+rayfit_status rayfit_capture_add_robot_pose(rayfit_capture *capture, const char *view,
+                                            const rayfit_pose *base_from_gripper,
+                                            rayfit_error *error)
+{
+    if (!capture || !view || !base_from_gripper)
+        return FAIL(error, RAYFIT_ERR_ARGUMENT, "a null argument");
+    return capture_add_robot_pose(capture, view, base_from_gripper, error);
 }

@@ -18,7 +18,16 @@ typedef struct sighting {
     corner *corners;
     uint32_t *points; /* each corner's number on the board */
     uint32_t highest_point;
+    double *weights; /* of the corners; NULL while all are 1 */
+    uint32_t stripe_count;
+    double (*stripe)[2];
+    double *stripe_weights; /* likewise */
 } sighting;
+
+typedef struct robot_pose {
+    const char *view; /* NULL where only its place in the list tells */
+    rayfit_pose base_from_gripper;
+} robot_pose;
 
 typedef struct image_size {
     int width, height; /* 0 where unknown */
@@ -30,7 +39,9 @@ struct rayfit_capture {
     image_size *sizes;
     sighting *sightings;
     uint32_t sighting_count;
-    size_t corner_count;
+    size_t corner_count, stripe_count;
+    robot_pose *robot_poses;
+    uint32_t robot_pose_count;
 };
 
 static inline const char *camera_name(const rayfit_capture *capture, uint32_t camera)
@@ -50,4 +61,8 @@ rayfit_status capture_sighting(rayfit_capture *capture, const char *camera, cons
 bool sighting_has_point(const sighting *sighting, uint32_t point);
 
 rayfit_status capture_add_corner(rayfit_capture *capture, sighting *sighting, uint32_t point,
-                                 const corner *corner, rayfit_error *error);
+                                 const corner *corner, double weight, rayfit_error *error);
+rayfit_status capture_add_stripe_point(rayfit_capture *capture, sighting *sighting,
+                                       const double pixel[2], double weight, rayfit_error *error);
+rayfit_status capture_add_robot_pose(rayfit_capture *capture, const char *view,
+                                     const rayfit_pose *base_from_gripper, rayfit_error *error);

@@ -5,14 +5,15 @@
 
 #define REFUSE(error, ...) FAIL(error, RAYFIT_ERR_ARGUMENT, __VA_ARGS__)
 
-/* Copies the text before the first of `separators`, without its spaces. Returns what follows the
- * separator, or NULL if there is none. */
-static const char *split(const char *text, const char *separators, short_text *head)
+const char *split_text(const char *text, const char *separators, short_text *head)
 {
+    text += strspn(text, " ");
     const size_t length = strcspn(text, separators);
-    *head = (short_text){{0}};
-    for (size_t i = 0, used = 0; i < length && used + 1 < sizeof head->text; i++)
-        if (text[i] != ' ') head->text[used++] = text[i];
+    size_t kept = MIN(length, sizeof head->text - 1);
+    while (kept > 0 && text[kept - 1] == ' ')
+        kept--;
+    memcpy(head->text, text, kept);
+    head->text[kept] = 0;
     return text[length] ? text + length + 1 : NULL;
 }
 
@@ -40,10 +41,12 @@ static rayfit_status parse_number(const option *option, const char *text, void *
 static rayfit_status parse_choice(const char *choices, const char *text, int *field,
                                   rayfit_error *error)
 {
+    for (const char *const *pair = choice_synonyms; *pair; pair += 2)
+        if (same_word(text, pair[0]) && strstr(choices, pair[1])) text = pair[1];
     short_text choice;
     int index = 0;
     for (const char *rest = choices; rest; index++) {
-        rest = split(rest, "|", &choice);
+        rest = split_text(rest, "|", &choice);
         if (!same_word(choice.text, text)) continue;
         *field = index;
         return RAYFIT_OK;
@@ -65,11 +68,11 @@ static rayfit_status parse_model(const char *text, int *field, rayfit_error *err
     return REFUSE(error, "\"%s\" is not one of %s", text, known.text);
 }
 
-static rayfit_status parse_loss(const char *text, loss *field, rayfit_error *error)
+static rayfit_status parse_loss(const char *text, loss_option *field, rayfit_error *error)
 {
     static const char *const kinds[] = {"none", "huber", "cauchy", "arctan", NULL};
     short_text name;
-    const char *scale = split(text, ":", &name);
+    const char *scale = split_text(text, ":", &name);
     const int kind = same_word(name.text, "auto") ? LOSS_NONE : find_word(name.text, kinds);
     loss parsed = {(loss_kind)MAX(kind, 0), 0};
     if (kind < 0 || (kind == LOSS_NONE) != !scale)
@@ -78,7 +81,7 @@ static rayfit_status parse_loss(const char *text, loss *field, rayfit_error *err
     if (scale &&
         !(decimal_parse(scale, &parsed.scale) && parsed.scale > 0 && isfinite(parsed.scale)))
         return REFUSE(error, "the scale in \"%s\" must be a positive number", text);
-    *field = parsed;
+    *field = (loss_option){parsed, same_word(name.text, "auto")};
     return RAYFIT_OK;
 }
 
@@ -86,9 +89,9 @@ static rayfit_status parse_size(const option *option, const char *text, int fiel
                                 rayfit_error *error)
 {
     short_text first, second;
-    const char *rest = split(text, "xX", &first);
+    const char *rest = split_text(text, "xX", &first);
     double width = 0, height = 0;
-    if (!rest || split(rest, "x", &second) || !in_range(option, first.text, true, &width) ||
+    if (!rest || split_text(rest, "x", &second) || !in_range(option, first.text, true, &width) ||
         !in_range(option, second.text, true, &height))
         return REFUSE(error, "\"%s\" is not a size such as 1280x720", text);
     field[0] = (int)width;
@@ -96,24 +99,25 @@ static rayfit_status parse_size(const option *option, const char *text, int fiel
     return RAYFIT_OK;
 }
 
-/* Adds to the list, so that the option may be repeated. */
-static rayfit_status parse_words(const char *text, word_list *field, arena *arena,
-                                 rayfit_error *error)
+static rayfit_status parse_target(const option *option, const char *text, chessboard *field,
+                                  rayfit_error *error)
 {
-    short_text word;
-    for (const char *rest = text; rest;) {
-        rest = split(rest, ",", &word);
-        if (!word.text[0]) continue;
-        const char *copy = arena_string(arena, word.text);
-        GROW(arena, field->words, field->count);
-        if (arena->failed) return FAIL_MEMORY(error);
-        field->words[field->count++] = copy;
-    }
+    short_text kind, grid, length = {""};
+    const char *rest = split_text(text, ":", &kind);
+    if (rest) rest = split_text(rest, ":", &grid);
+    const char *unit = rest ? split_text(rest, "m", &length) : NULL;
+    int size[2];
+    double pitch = 0;
+    if (!rest || !same_word(kind.text, "chessboard") ||
+        parse_size(option, grid.text, size, NULL) != RAYFIT_OK ||
+        !decimal_parse(length.text, &pitch) || !(pitch > 0 && isfinite(pitch)) ||
+        (unit && *unit && strcmp(unit, "m") != 0))
+        return REFUSE(error, "\"%s\" is not a target such as chessboard:10x10:25mm", text);
+    *field = (chessboard){size[0], size[1], unit && *unit ? pitch / 1000 : pitch};
     return RAYFIT_OK;
 }
 
-rayfit_status option_parse(const option *option, const char *text, void *field, arena *arena,
-                           rayfit_error *error)
+rayfit_status option_parse(const option *option, const char *text, void *field, rayfit_error *error)
 {
     int index = 0;
     switch (option->type) {
@@ -129,9 +133,71 @@ rayfit_status option_parse(const option *option, const char *text, void *field, 
         return parse_loss(text, field, error);
     case OPTION_SIZE:
         return parse_size(option, text, field, error);
-    case OPTION_WORDS:
-        return parse_words(text, field, arena, error);
+    case OPTION_TARGET:
+        return parse_target(option, text, field, error);
     default:
         return parse_number(option, text, field, error);
     }
+}
+
+static rayfit_status add_rule(rayfit_options *options, const rule *rule, rayfit_error *error)
+{
+    GROW(&options->memory, options->rules, options->rule_count);
+    if (options->memory.failed) return FAIL_MEMORY(error);
+    options->rules[options->rule_count++] = *rule;
+    return RAYFIT_OK;
+}
+
+static rayfit_status add_named_rule(const option *option, const char *item, rule rule,
+                                    rayfit_options *options, rayfit_error *error)
+{
+    short_text part;
+    const char *rest = split_text(item, ":", &part);
+    rule.name = arena_string(&options->memory, part.text);
+    bool valid = true;
+    for (int i = 0; i < option->most && valid; i++) {
+        valid = rest != NULL;
+        if (valid) rest = split_text(rest, ":", &part);
+        valid = valid && decimal_parse(part.text, &rule.values[i]) &&
+                (rule.kind == RULE_BOUNDS || isfinite(rule.values[i]));
+    }
+    if (!valid || rest)
+        return REFUSE(error, "\"%s\" is not of the form %s", item, option->info.form);
+    if (rule.kind == RULE_BOUNDS && !(rule.values[0] <= rule.values[1]))
+        return REFUSE(error, "in \"%s\" the lower bound is above the upper", item);
+    return add_rule(options, &rule, error);
+}
+
+static rayfit_status add_rules(const option *option, const char *text, rule rule,
+                               rayfit_options *options, rayfit_error *error)
+{
+    if (option->type != OPTION_NAMES) {
+        int numbers[2] = {0};
+        bool flag = false;
+        TRY(option_parse(option, text, option->type == OPTION_FLAG ? (void *)&flag : numbers,
+                         error));
+        rule.values[0] = numbers[0] + flag;
+        rule.values[1] = numbers[1];
+        return add_rule(options, &rule, error);
+    }
+    short_text item;
+    for (const char *rest = text; rest;) {
+        rest = split_text(rest, ",", &item);
+        if (item.text[0]) TRY(add_named_rule(option, item.text, rule, options, error));
+    }
+    return RAYFIT_OK;
+}
+
+rayfit_status option_add_rules(const option *option, const char *text, unsigned stages,
+                               rayfit_options *options, rayfit_error *error)
+{
+    const char *equals = strrchr(text, '=');
+    const rule rule = {
+        (rule_kind)option->place,
+        equals ? arena_format(&options->memory, "%.*s", (int)(equals - text), text) : NULL, stages};
+    const size_t before = options->rule_count;
+    const rayfit_status status =
+        add_rules(option, equals ? equals + 1 : text, rule, options, error);
+    if (status != RAYFIT_OK) options->rule_count = before;
+    return status;
 }

@@ -7,38 +7,106 @@
 
 #include <rayfit/options.h>
 
-typedef struct word_list {
-    const char **words;
-    size_t count;
-} word_list;
+/* The stages of a calibration, in their order. Other jobs read the first one's options. */
+typedef enum stage {
+    STAGE_INTRINSICS,
+    STAGE_RIG,
+    STAGE_HANDEYE,
+    STAGE_LASER,
+    STAGE_JOINT,
+    STAGE_COUNT
+} stage;
 
-typedef struct solver_options {
+enum { ALL_STAGES = (1 << STAGE_COUNT) - 1 };
+
+extern const char *const stage_names[]; /* ends with NULL */
+
+typedef struct loss_option {
     loss loss;
-    int backend, linear_solver, damping, precision;
-    int max_iters;
-    double min_error, min_abs_decrease, min_rel_decrease; /* the last two are NaN until given */
-} solver_options;
+    bool is_auto;
+} loss_option;
 
-typedef struct camera_options {
-    int size[2];
-    int model; /* a lens_model, or MODEL_AUTO */
-    word_list fix;
-} camera_options;
+/* These follow the order of the choices in the table. */
+enum { ROBOT_REFINE, ROBOT_EXACT };
+enum { LASER_IN_PIXELS, LASER_IN_METRES };
+typedef enum mount { EYE_IN_HAND, EYE_TO_HAND } mount;
+enum { UNIT_AUTO, UNIT_METRES, UNIT_MILLIMETRES };
+typedef enum pose_format {
+    POSES_AUTO,
+    POSES_XYZW,
+    POSES_WXYZ,
+    POSES_MATRIX,
+    POSES_UR,
+    POSES_KUKA,
+    POSES_FANUC,
+    POSES_YASKAWA,
+    POSES_ABB
+} pose_format;
+
+/* A number that has no default is NaN until it is given. */
+typedef struct stage_options {
+    loss_option loss, reprojection_loss, laser_loss;
+    int backend, linear_solver, damping, precision;
+    int max_iters, verbosity;
+    double min_error, min_abs_decrease, min_rel_decrease;
+    double reprojection_weight, laser_weight;
+    int laser_residual_type;
+    int robot;
+    double rot_sigma, trans_sigma;
+    bool estimate_sigma, refine_cam_from_rig;
+} stage_options;
+
+typedef enum rule_kind {
+    RULE_SIZE,
+    RULE_MODEL,
+    RULE_TILTED,
+    RULE_FIX,
+    RULE_START,
+    RULE_BOUNDS
+} rule_kind;
+
+/* A setting that may be for one camera or some stages only. */
+typedef struct rule {
+    rule_kind kind;
+    const char *camera; /* a name, "#" and an index, or NULL for all */
+    unsigned stages;
+    const char *name; /* of a parameter, or a group of them */
+    double values[2];
+} rule;
 
 enum { MODEL_AUTO = -1 };
 
+typedef struct chessboard {
+    int columns, rows; /* inner corners; 0 if there is no target */
+    double pitch;
+} chessboard;
+
 typedef struct simulation_options {
-    int seed, views, cameras, points;
-    double noise_px, outliers;
+    int seed, views, grid[2], points;
+    double cameras, pitch, noise_px, outliers, robot_noise, tilt;
 } simulation_options;
+
+typedef struct setting {
+    const char *name, *value;
+} setting;
 
 struct rayfit_options {
     arena memory;
     int threads;
     bool portable;
-    solver_options solver;
-    camera_options camera;
+    stage_options stages[STAGE_COUNT];
+    rule *rules;
+    size_t rule_count;
+
+    chessboard target;
+    int mount, pose_format, pose_unit, pose_direction;
+    double first_pose, min_motion_angle_deg, filter;
+    int reference_camera_idx;
+    bool start_views;
     simulation_options simulation;
+
+    setting *history; /* all that was set, in order, so that a checkpoint can repeat it */
+    size_t history_count;
     rayfit_progress_function progress;
     void *progress_context;
 };
@@ -46,10 +114,29 @@ struct rayfit_options {
 /* `options`, or if that is NULL the defaults, which are put in `storage` and own no memory. */
 const rayfit_options *options_or_defaults(const rayfit_options *options, rayfit_options *storage);
 
+/* Sets in `to` all that was set in `from`. */
+rayfit_status options_merge(rayfit_options *to, const rayfit_options *from, rayfit_error *error);
+
+bool rule_names_camera(const rule *rule, const char *name, uint32_t index);
+
+/* The rule of that kind in force for a camera, or NULL: the last for it alone, else the last for
+ * all. */
+const rule *options_camera_rule(const rayfit_options *options, rule_kind kind, const char *name,
+                                uint32_t index);
+
+/* The lens that the rules ask for, with `otherwise` for what they leave open. */
+lens_type options_lens(const rayfit_options *options, const char *name, uint32_t index,
+                       lens_type otherwise);
+
 /* A pool for a job of this many observations. Small jobs stay on the calling thread. */
 thread_pool *options_pool(const rayfit_options *options, size_t observations);
 
-/* The settings that the options ask for. Where they name no decrease to stop at, the job's own
- * rule should be added, which `has_stopping_rule` tells. */
-solver_settings options_solver_settings(const rayfit_options *options, const solver_options *solver,
+/* The settings that the options ask for. Where they name no decrease to stop at, the job should add
+ * its own rule, which `has_stopping_rule` tells. */
+solver_settings options_solver_settings(const rayfit_options *options, stage stage,
                                         bool *has_stopping_rule);
+
+static inline loss loss_or(loss_option first, loss_option second)
+{
+    return first.is_auto ? second.loss : first.loss;
+}

@@ -1,24 +1,107 @@
-/* The one model behind every calibration: what is estimated, as it stands. */
+/* The one model behind every calibration. Cameras on a rig see a board; the rig's pose in each view
+ * is free or comes through a robot; a camera may have a laser. */
 #pragma once
 
-#include "base/buckets.h"
-#include "camera/lens.h"
 #include "lie/pose.h"
 #include "model/capture.h"
+#include "model/options.h"
+
+/* A block of shared parameters. A pose among them is a rotation vector and a translation. */
+typedef struct parameters {
+    int size;
+    double values[LENS_SIZE_LIMIT];
+    bool is_given[LENS_SIZE_LIMIT]; /* the user supplied its start */
+} parameters;
+
+/* The blocks are the two of the hand-eye chain, then these four for each camera. */
+enum { HANDEYE_BLOCK, TARGET_BLOCK, FIRST_CAMERA_BLOCK };
+typedef enum camera_part {
+    PART_LENS,
+    PART_EXTRINSICS,
+    PART_NORMAL,
+    PART_DISTANCE,
+    CAMERA_PARTS
+} camera_part;
+
+static inline uint32_t camera_block(uint32_t camera, camera_part part)
+{
+    return FIRST_CAMERA_BLOCK + camera * CAMERA_PARTS + part;
+}
 
 typedef struct rig_camera {
+    const char *name;
     lens_type lens;
     image_size size;
-    double params[LENS_SIZE_LIMIT], sigma[LENS_SIZE_LIMIT];
-    bool fixed[LENS_SIZE_LIMIT];
-    pose cam_from_rig;
+    uint32_t first_board, end_board;
+    bool has_stripes;
 } rig_camera;
+
+/* A sighting's part in the calibration. */
+typedef struct board {
+    const sighting *seen;
+    uint32_t camera, view;
+    bool is_placed;             /* `cam_from_target` is known, so its observations count */
+    uint32_t kept_count, *kept; /* the corners that count; `kept` is NULL for all */
+} board;
+
+typedef struct rig_view {
+    const char *name;
+    const pose *base_from_gripper; /* NULL without one */
+    bool is_placed, is_given;
+} rig_view;
+
+typedef struct robot_noise {
+    double radians, metres, pixels; /* zero until corrections are solved for */
+} robot_noise;
 
 typedef struct rig {
     const rayfit_capture *capture;
-    buckets camera_sightings;
+    uint32_t camera_count, view_count, board_count, block_count;
+    uint32_t reference; /* the camera whose frame is the rig's */
+    mount mount;
     rig_camera *cameras;
-    /* By sighting: */
+    parameters *blocks;
+
+    board *boards; /* by camera */
     pose *cam_from_target;
-    bool *is_used;
+
+    rig_view *views;
+    pose *rig_from_target;
+    pose *corrections; /* the gripper is at base_from_gripper times this */
+    robot_noise noise;
 } rig;
+
+/* A rig with nothing solved. Views are paired across cameras and with robot poses; RAYFIT_ERR_DATA
+ * if that cannot be done safely. */
+rayfit_status rig_create(rig *rig, const rayfit_capture *capture, const rayfit_options *options,
+                         arena *arena, rayfit_error *error);
+
+void rig_set_lens(rig *rig, uint32_t camera, lens_type lens);
+
+static inline double *rig_values(const rig *rig, uint32_t camera, camera_part part)
+{
+    return rig->blocks[camera_block(camera, part)].values;
+}
+
+static inline pose rig_pose(const rig *rig, uint32_t block)
+{
+    return pose_from_vectors(rig->blocks[block].values, rig->blocks[block].values + 3);
+}
+
+static inline uint32_t board_corner(const board *board, uint32_t i)
+{
+    return board->kept ? board->kept[i] : i;
+}
+
+/* The plane of constant Z that the board lies in. */
+double board_height(const board *board);
+
+bool parameters_are_given(const parameters *block);
+
+/* rig_from_target through the robot, with this correction. */
+pose rig_through_robot(const rig *rig, uint32_t view, pose correction);
+
+/* Derives each board's pose from its view's. */
+void rig_place_boards(rig *rig);
+
+const char *rig_workflow(const rig *rig);

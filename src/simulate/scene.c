@@ -83,12 +83,13 @@ rayfit_status rayfit_simulate_reconstruction(const rayfit_options *options,
     if (!start || !truth) return FAIL(error, RAYFIT_ERR_ARGUMENT, "a null argument");
     rayfit_options defaults;
     const simulation_options *wanted = &options_or_defaults(options, &defaults)->simulation;
+    const double cameras = isnan(wanted->cameras) ? 20 : fmax(2, floor(wanted->cameras));
     const scene_recipe recipe = {
         (uint64_t)wanted->seed,
-        (uint32_t)wanted->cameras,
+        (uint32_t)cameras,
         (uint32_t)wanted->points,
-        (size_t)(fmin(4.5, fmax(2, 0.74 * wanted->cameras)) * wanted->points + 0.5),
-        fmin(2 * M_PI / 3, M_PI / 15 * wanted->cameras),
+        (size_t)(fmin(4.5, fmax(2, 0.74 * cameras)) * wanted->points + 0.5),
+        fmin(2 * M_PI / 3, M_PI / 15 * cameras),
         wanted->noise_px,
         wanted->outliers};
     *truth = scene_simulate(&recipe);

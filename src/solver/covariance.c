@@ -5,18 +5,17 @@
 
 struct covariance {
     const equations *equations;
-    double *reduced; /* S^-1 */
+    double *reduced;  /* S^-1 */
+    double *coupling; /* scratch: one block's Z over all columns */
 };
 
 covariance *covariance_create(solver *solver, arena *arena)
 {
     equations *equations = &solver->equations;
-    if (!equations->has_scales) layout_load_state(&equations->layout, equations->state);
+    layout_load_state(&equations->layout, equations->state);
+    equations->is_linearized = false;
+    equations->curvature_floor = 1; /* so that both backends weight alike */
     while (equations_sharpen(equations)) {
-    }
-    if (solver->settings.backend == BACKEND_DYNAMIC) {
-        equations->curvature_floor = 1; /* so that both backends weight alike */
-        equations->is_linearized = false;
     }
     double decrement = 0;
     /* With very many residuals, rounding in S can exceed the negligible damping. */
@@ -25,14 +24,21 @@ covariance *covariance_create(solver *solver, arena *arena)
         return NULL;
     const size_t n = equations->layout.column_count;
     covariance *out = NEW(arena, covariance, 1);
-    double *reduced = NEW(arena, double, n *n);
+    double *reduced = NEW(arena, double, n *n),
+           *coupling = NEW(arena, double, n *ELIMINATED_SIZE_LIMIT);
     if (arena->failed) return NULL;
     for (size_t c = 0; c < n; c++) {
         reduced[c * n + c] = !equations->held[c];
         equations->cholesky->solve(&equations->factor, reduced + c * n, reduced + c * n);
     }
-    *out = (covariance){equations, reduced};
+    *out = (covariance){equations, reduced, coupling};
     return out;
+}
+
+bool covariance_covers(const covariance *covariance, block_ref block)
+{
+    const layout *layout = &covariance->equations->layout;
+    return layout->kept[layout_place(layout, block) - KEPT].width > 0;
 }
 
 static int column_of(const layout *layout, block_ref block, int coordinate)
@@ -76,25 +82,30 @@ bool covariance_is_at_bound(const covariance *covariance, block_ref block, int c
 
 enum { SIZE = ELIMINATED_SIZE_LIMIT };
 
-/* middle += Z_a' S^-1 Z_b */
-static void add_link_pair(const covariance *covariance, uint32_t a, uint32_t b,
-                          double middle[SIZE][SIZE])
+/* middle += Z' S^-1 Z */
+static void add_coupling(const covariance *covariance, uint32_t block, double middle[SIZE][SIZE])
 {
     const equations *equations = covariance->equations;
     const layout *layout = &equations->layout;
-    const station *rows = &layout->stations[layout->link_station[a]],
-                  *columns = &layout->stations[layout->link_station[b]];
-    for (uint32_t c = 0; c < columns->width; c++) {
-        const double *inverse =
-            covariance->reduced + (size_t)columns->columns[c] * layout->column_count;
-        for (int i = 0; i < layout->eliminated_size; i++) {
-            double sum = 0;
-            for (uint32_t r = 0; r < rows->width; r++)
-                sum += equations->schur->link_entry(equations, a, (int)r, i) *
-                       inverse[rows->columns[r]];
-            for (int j = 0; j < layout->eliminated_size; j++)
-                middle[i][j] += sum * equations->schur->link_entry(equations, b, (int)c, j);
-        }
+    const size_t n = layout->column_count;
+    double(*z)[SIZE] = (double(*)[SIZE])covariance->coupling;
+    memset(z, 0, n * sizeof *z);
+    for (uint32_t link = layout->link_begin[block]; link < layout->link_begin[block + 1]; link++) {
+        const station *station = &layout->stations[layout->link_station[link]];
+        for (uint32_t c = 0; c < station->width; c++)
+            for (int k = 0; k < layout->eliminated_size; k++)
+                z[station->columns[c]][k] +=
+                    equations->schur->link_entry(equations, link, (int)c, k);
+    }
+    for (size_t row = 0; row < n; row++) {
+        if (dot3(z[row], z[row]) + dot3(z[row] + 3, z[row] + 3) == 0) continue;
+        double product[SIZE] = {0};
+        for (size_t c = 0; c < n; c++)
+            for (int k = 0; k < SIZE; k++)
+                product[k] += covariance->reduced[row * n + c] * z[c][k];
+        for (int i = 0; i < SIZE; i++)
+            for (int k = 0; k < SIZE; k++)
+                middle[i][k] += z[row][i] * product[k];
     }
 }
 
@@ -106,9 +117,7 @@ static void of_eliminated(const covariance *covariance, uint32_t block, int tang
     double middle[SIZE][SIZE] = {0};
     for (int i = 0; i < size; i++)
         middle[i][i] = 1;
-    for (uint32_t a = layout->link_begin[block]; a < layout->link_begin[block + 1]; a++)
-        for (uint32_t b = layout->link_begin[block]; b < layout->link_begin[block + 1]; b++)
-            add_link_pair(covariance, a, b, middle);
+    add_coupling(covariance, block, middle);
     const double *inverse =
         covariance->equations->block_records + (size_t)block * block_record_size(size);
     for (int entry = 0; entry < tangent * tangent; entry++) {

@@ -5,11 +5,13 @@
 
 typedef struct covariance covariance;
 
-/* For a solver that has run, or else at the blocks' values. It inverts the whole reduced system, so
- * it suits calibration, where that is small. The solver must use a direct linear solver, and must
- * stay as it is while the result is in use. NULL if J'J is not positive semi-definite, or if
- * `arena->failed`. */
+/* At the blocks' present values. It inverts the whole reduced system, so it suits calibration,
+ * where that is small. The solver must use a direct linear solver, and must stay as it is while the
+ * result is in use. NULL if J'J is not positive semi-definite, or if `arena->failed`. */
 covariance *covariance_create(solver *solver, arena *arena);
+
+/* Whether a kept block has anything free that some factor sees. */
+bool covariance_covers(const covariance *covariance, block_ref block);
 
 /* The square matrix over one block's tangent. Rows of fixed coordinates are zero. */
 void covariance_of_block(const covariance *covariance, block_ref block, double *out);

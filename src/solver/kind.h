@@ -62,6 +62,6 @@ typedef struct factor_kind {
     /* For static kinds without own blocks. However long a chain of poses is, the kernel needs only
      * six local columns, for the twist of the product. This writes a recipe for each shared tangent
      * coordinate, which the solver applies once to the batch's Gram matrix. Returns the number of
-     * local columns, which is at most that of the tangent coordinates. */
+     * local columns, at most six more than the tangent coordinates. */
     int (*chain)(const void *context, const block_view *blocks, column_recipe *recipes);
 } factor_kind;

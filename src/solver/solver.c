@@ -173,8 +173,12 @@ static rayfit_status check_in(const loop *loop, rayfit_error *error)
     const solver_settings *settings = loop->settings;
     for (int i = 0; i < pool_size(settings->pool); i++)
         if (loop->equations->workers[i].evaluator.store.memory.failed) return FAIL_MEMORY(error);
-    const rayfit_progress progress = {loop->report->num_iters, loop->report->final_cost,
-                                      clock_seconds() - settings->clock_start};
+    const rayfit_progress progress = {loop->report->num_iters,
+                                      loop->report->final_cost,
+                                      clock_seconds() - settings->clock_start,
+                                      loop->report->termination,
+                                      settings->label.stage,
+                                      settings->label.verbosity};
     if (settings->progress && settings->progress(settings->progress_context, &progress))
         return FAIL(error, RAYFIT_ERR_CANCELLED, "cancelled");
     return RAYFIT_OK;
@@ -235,6 +239,11 @@ void solver_destroy(solver *solver)
     equations_release(&solver->equations);
     arena_release(&solver->memory);
     free(solver);
+}
+
+void solver_set_damping(solver *solver, double initial_damping)
+{
+    solver->settings.initial_damping = initial_damping;
 }
 
 solver_size solver_count(const solver *solver)

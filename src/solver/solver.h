@@ -25,6 +25,7 @@ typedef struct solver_settings {
     backend backend;
     linear_solver linear_solver;
     isa isa;
+    bool direct_only;   /* auto never picks PCG */
     bool double_only;   /* never form the reduced system in single precision */
     bool fixed_damping; /* lambda / 3 after any decrease, 4 lambda otherwise */
     double initial_damping;
@@ -37,7 +38,8 @@ typedef struct solver_settings {
     double within_sigmas;    /* the distance to the minimum, in standard deviations */
 
     thread_pool *pool;
-    double clock_start; /* the zero of the trace's clock */
+    double clock_start;    /* the zero of the trace's clock */
+    rayfit_progress label; /* the stage and verbosity to report */
     rayfit_progress_function progress;
     void *progress_context;
 } solver_settings;
@@ -52,6 +54,9 @@ typedef struct solver solver;
 rayfit_status solver_create(const problem *problem, const solver_settings *settings, solver **out,
                             rayfit_error *error);
 void solver_destroy(solver *solver);
+
+/* For running again from close to the minimum, where the usual first damping only slows it. */
+void solver_set_damping(solver *solver, double initial_damping);
 
 typedef struct solver_size {
     size_t residuals, unknowns; /* the latter free, and seen by some factor */

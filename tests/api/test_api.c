@@ -18,7 +18,7 @@ TEST(sigmas_match_the_spread_over_repeats)
         assert_ok(rayfit_options_set(options, "seed", text, &error));
         rayfit_capture *capture = NULL;
         rayfit_result *truth = NULL, *result = NULL;
-        assert_ok(rayfit_simulate_capture(options, &capture, &truth, &error));
+        assert_ok(rayfit_simulate_capture("camera", options, &capture, &truth, &error));
         assert_ok(rayfit_calibrate(capture, NULL, &result, &error));
         assert_int_equal(result->verdict, RAYFIT_GOOD);
         for (int i = 0; i < PARAMETERS; i++)
@@ -74,7 +74,7 @@ TEST(misuse_is_an_error)
 
     rayfit_capture *capture = rayfit_capture_create();
     assert_fails(rayfit_capture_add_corners(capture, "a", "b", 1, (double[]){0, 0, 0},
-                                            (double[]){NAN, 0}, &error),
+                                            (double[]){NAN, 0}, NULL, &error),
                  RAYFIT_ERR_INPUT, "corner 0");
     assert_fails(rayfit_calibrate(capture, NULL, &result, &error), RAYFIT_ERR_DATA, "no corners");
     assert_int_equal(result->verdict, RAYFIT_FAILED);

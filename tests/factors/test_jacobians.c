@@ -1,5 +1,7 @@
 #include "base/random.h"
+#include "factors/pose_prior.h"
 #include "factors/reprojection.h"
+#include "factors/stripe.h"
 #include "support/jacobian.h"
 
 static pose random_pose(random_source *random)
@@ -28,7 +30,8 @@ static test_block lens_block(random_source *random, lens_type lens)
     return block;
 }
 
-/* Up to four links, each constant or not, inverted or not, and perturbed on either side. Returns
+/* Up to four links, each constant or not, inverted or not, and a pose perturbed on either side or a
+ * pair of vectors. Returns
  * the number of blocks. */
 static int random_chain(random_source *random, pose_chain *chain, pose *constants,
                         test_block *blocks)
@@ -39,18 +42,69 @@ static int random_chain(random_source *random, pose_chain *chain, pose *constant
         constants[i] = random_pose(random);
         chain->links[i] =
             (chain_link){random_index(random, 4) ? NULL : &constants[i], random_index(random, 2)};
-        if (!chain->links[i].constant)
-            blocks[count++] =
-                pose_block(random, (manifold)(MANIFOLD_POSE_LEFT + random_index(random, 2)));
+        if (chain->links[i].constant) continue;
+        const manifold side = (manifold)random_index(random, 3);
+        blocks[count] = pose_block(random, side);
+        chain->links[i].as_vectors = side == MANIFOLD_VECTOR;
+        if (side == MANIFOLD_VECTOR) {
+            blocks[count].size = TWIST_SIZE;
+            pose_to_vectors(random_index(random, 4) ? constants[i] : POSE_IDENTITY,
+                            blocks[count].values);
+        }
+        count++;
     }
     return count;
+}
+
+static lens_type lens_for(uint64_t seed)
+{
+    const lens_description *model = &lens_descriptions[seed % LENS_MODEL_COUNT];
+    return (lens_type){(lens_model)(seed % LENS_MODEL_COUNT),
+                       seed / LENS_MODEL_COUNT % 2 && CAN_TILT(model->projection, model->focal)};
+}
+
+TEST(stripe_jacobians)
+{
+    for (uint64_t seed = 0; seed < 400; seed++) {
+        random_source random = {seed};
+        stripe context = {lens_for(seed), .measure = (stripe_measure)(seed % 3), .board_height = 2};
+        const lens_description *model = lens_describe(context.lens);
+        if (model->focal == F_ONLY ||
+            (model->projection != PERSPECTIVE && context.measure == STRIPE_PIXELS))
+            continue;
+        pose constants[CHAIN_LIMIT];
+        test_block blocks[3 + CHAIN_LIMIT] = {lens_block(&random, context.lens),
+                                              {MANIFOLD_SPHERE, 3, {0.8, 0.36, 0.48}},
+                                              {MANIFOLD_VECTOR, 1, {-0.7}}};
+        const int count = 3 + random_chain(&random, &context.chain, constants, blocks + 3);
+        check_jacobian(&stripe_factor, &context, blocks, count, false,
+                       (double[]){blocks[0].values[CX] - 130, blocks[0].values[CY] + 90});
+    }
+}
+
+TEST(prior_jacobians)
+{
+    random_source random = {1};
+    const test_block block = pose_block(&random, MANIFOLD_POSE_RIGHT);
+    check_jacobian(&pose_prior_factor, &(pose_prior){30, 700}, &block, 1, false, NULL);
+}
+
+TEST(fisheye_jacobians_on_the_axis_and_behind)
+{
+    random_source random = {1};
+    const reprojection context = {{LENS_FISHEYE}, {.count = 1}};
+    const test_block blocks[2] = {lens_block(&random, context.lens),
+                                  {MANIFOLD_POSE_RIGHT, POSE_SIZE, {0, 0, 0, 1}}};
+    check_jacobian(&corner_reprojection, &context, blocks, 2, false, (double[]){0, 0, 2, 600, 400});
+    check_jacobian(&corner_reprojection, &context, blocks, 2, false,
+                   (double[]){1, 0.5, -0.2, 600, 400});
 }
 
 TEST(corner_jacobians)
 {
     for (uint64_t seed = 0; seed < 400; seed++) {
         random_source random = {seed};
-        reprojection context = {{(lens_model)(seed % LENS_MODEL_COUNT)}};
+        reprojection context = {lens_for(seed)};
         pose constants[CHAIN_LIMIT];
         test_block blocks[1 + CHAIN_LIMIT] = {lens_block(&random, context.lens)};
         const int count = 1 + random_chain(&random, &context.chain, constants, blocks + 1);
@@ -63,7 +117,7 @@ TEST(point_jacobians)
 {
     for (uint64_t seed = 0; seed < 100; seed++) {
         random_source random = {seed};
-        const reprojection context = {{(lens_model)(seed % LENS_MODEL_COUNT)}, {.count = 1}};
+        const reprojection context = {lens_for(seed), {.count = 1}};
         test_block blocks[3] = {{MANIFOLD_VECTOR, 3, {-0.5, 0.2, 1.5}},
                                 lens_block(&random, context.lens)};
         blocks[2] = pose_block(&random, MANIFOLD_POSE_LEFT);
@@ -98,4 +152,6 @@ TEST(dual_operations)
     arena_release(&store.memory);
 }
 
-RUN_TESTS(CASE(corner_jacobians), CASE(point_jacobians), CASE(dual_operations))
+RUN_TESTS(CASE(stripe_jacobians), CASE(prior_jacobians),
+          CASE(fisheye_jacobians_on_the_axis_and_behind), CASE(corner_jacobians),
+          CASE(point_jacobians), CASE(dual_operations))

@@ -218,8 +218,7 @@ TEST(refuses_malformed_problems)
     assert_refused(v->block.index = 1, "no xy 1");
     assert_refused((v->batch.blocks = twice, v->batch.block_count = 2), "xy is named twice");
     assert_refused(v->batch.count = 0, "no residuals");
-    assert_refused(v->settings.backend = BACKEND_STATIC,
-                   "(valley) does not run on the static backend");
+    assert_refused(v->kind.on_duals = NULL, "(valley) does not run on the dynamic backend");
     assert_refused(v->settings.linear_solver = LINEAR_SCHUR_PCG,
                    "schur-pcg needs blocks to eliminate");
     set_up(state);

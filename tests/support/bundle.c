@@ -28,7 +28,7 @@ bundle_run bundle_solve(const bundle_case *test, const solver_settings *settings
             scene->observation_pixel[2 * i + k] = scene->observation_pixel[2 * (i - 2) + k] + 0.5;
     }
     rayfit_options *options = rayfit_options_create();
-    options->solver.loss = test->loss;
+    options->stages[0].loss.loss = test->loss;
     if (test->known_lens) assert_ok(rayfit_options_set(options, "fix", "f,k1,k2", &error));
 
     bundle_run run = {0};

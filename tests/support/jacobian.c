@@ -113,7 +113,7 @@ void check_jacobian(const factor_kind *kind, const void *context, const test_blo
     const rows dynamic = on_duals(&f), differences = by_differences(&f);
     /* Central differences of pixels near 1000 lose about 1e-13 / 1e-6 to rounding. */
     assert_same_rows(&f, &dynamic, &differences, 2e-6);
-    for (isa set = ISA_PORTABLE; set <= isa_fastest(); set++) {
+    for (isa set = ISA_PORTABLE; kind->in_lanes[ISA_PORTABLE] && set <= isa_fastest(); set++) {
         const rows fixed = in_lanes(&f, set);
         assert_same_rows(&f, &fixed, &differences, 2e-6);
         assert_same_rows(&f, &fixed, &dynamic, 1e-9);

@@ -5,8 +5,7 @@ rayfit_status backend_supports(backend backend, const problem *problem, rayfit_e
     for (uint32_t b = 0; b < problem->batch_count; b++) {
         const batch *batch = &problem->batches[b];
         const factor_kind *kind = batch->kind;
-        if (backend == BACKEND_STATIC ? kind->in_lanes[ISA_PORTABLE] && !(kind->chain && batch->own)
-                                      : kind->on_duals != NULL)
+        if (runs_in_lanes(backend, kind) ? !(kind->chain && batch->own) : kind->on_duals != NULL)
             continue;
         return FAIL(error, RAYFIT_ERR_ARGUMENT, "batch %u (%s) does not run on the %s backend", b,
                     kind->name, backend == BACKEND_STATIC ? "static" : "dynamic");
@@ -24,7 +23,7 @@ void evaluator_init(evaluator *evaluator, const layout *layout, backend backend,
         own = MAX(own, size);
         for (int k = 0; k < batch->block_count; k++)
             size += problem->sets[batch->blocks[k].set].size;
-        values = MAX(values, size);
+        values = MAX(values, size + (batch->kind->chain ? TWIST_SIZE : 0));
         residuals = MAX(residuals, batch->kind->residuals);
         blocks = MAX(blocks, batch->block_count + 1);
         data = MAX(data, batch->kind->data_size);
@@ -43,7 +42,7 @@ void evaluator_init(evaluator *evaluator, const layout *layout, backend backend,
         .columns = NEW(arena, const lanes *, columns),
         .recipes = NEW(arena, column_recipe, values),
         .local_record = NEW(arena, double, gram_record_size(values)),
-        .half_mapped = NEW(arena, double, columns),
+        .half_mapped = NEW(arena, double, (2 * (size_t)values + 1) * (columns + LANES)),
         .duals = NEW(arena, rayfit_dual, (size_t)values + residuals),
         .dual_blocks = NEW(arena, const rayfit_dual *, blocks),
         .factor_values = NEW(arena, double, (size_t)own + data),

@@ -27,6 +27,12 @@ typedef struct evaluator {
 
 void evaluator_init(evaluator *evaluator, const layout *layout, backend backend, arena *arena);
 
+/* A kind without a kernel in lanes takes its derivatives from duals on the static backend too. */
+static inline bool runs_in_lanes(backend backend, const factor_kind *kind)
+{
+    return backend == BACKEND_STATIC && kind->in_lanes[ISA_PORTABLE];
+}
+
 /* Refuses a problem with a kind that `backend` cannot evaluate. */
 rayfit_status backend_supports(backend backend, const problem *problem, rayfit_error *error);
 

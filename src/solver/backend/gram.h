@@ -74,21 +74,40 @@ KERNEL double recipe_apply(const column_recipe *recipe, const double *local)
     return sum;
 }
 
-/* out = A' local A, where A's columns are the recipes that `group` picks. `row` is scratch. */
-static void gram_apply_chain(gram_record local, int local_count, const column_recipe *recipes,
-                             const group *group, double *row, gram_record out)
+/* to = the recipe's sum of the rows of `from`, for the first `count` entries at least. */
+KERNEL void mix_rows(const column_recipe *recipe, const double *from, int stride, int count,
+                     double *to)
 {
-    for (int i = 0; i < group->column_count; i++) {
-        if (group->columns[i] == NO_COLUMN) continue;
-        const column_recipe *recipe = &recipes[group->columns[i]];
-        for (int c = 0; c < local_count; c++) {
-            row[c] = 0;
-            for (int k = 0; k < recipe->count; k++)
-                row[c] += recipe->weights[k] * local.gram[symmetric_index(recipe->first + k, c)];
-        }
-        out.gradient[i] = recipe_apply(recipe, local.gradient);
+    for (int c = 0; c < count; c += LANES) {
+        lanes sum = {0};
+        for (int k = 0; k < recipe->count; k++)
+            sum += recipe->weights[k] * *(const lanes *)(from + (recipe->first + k) * stride + c);
+        *(lanes *)(to + c) = sum;
+    }
+}
+
+/* out = A' local A, where A's columns are the recipes that `group` picks. */
+static void gram_apply_chain(gram_record local, int local_count, const column_recipe *recipes,
+                             const group *group, double *scratch, gram_record out)
+{
+    const int count = group->column_count, stride = ROUND_UP(MAX(count, local_count), LANES);
+    double *square = scratch, *half = square + local_count * stride,
+           *row = half + local_count * stride;
+    for (int i = 0; i < local_count; i++)
         for (int j = 0; j <= i; j++)
-            if (group->columns[j] != NO_COLUMN)
-                out.gram[triangle(i) + j] = recipe_apply(&recipes[group->columns[j]], row);
+            square[i * stride + j] = square[j * stride + i] = local.gram[triangle(i) + j];
+    static const column_recipe nothing = {0};
+    for (int i = 0; i < count; i++) {
+        const column_recipe *recipe =
+            group->columns[i] == NO_COLUMN ? &nothing : &recipes[group->columns[i]];
+        mix_rows(recipe, square, stride, local_count, row);
+        for (int c = 0; c < local_count; c++)
+            half[c * stride + i] = row[c];
+        out.gradient[i] = recipe_apply(recipe, local.gradient);
+    }
+    for (int i = 0; i < count; i++) {
+        mix_rows(group->columns[i] == NO_COLUMN ? &nothing : &recipes[group->columns[i]], half,
+                 stride, i + 1, row);
+        memcpy(out.gram + triangle(i), row, (i + 1) * sizeof *row);
     }
 }

@@ -85,7 +85,7 @@ static bool evaluate_next(pass *pass)
     pass->call.data =
         pass->evaluator->layout->data + pass->run->data + (size_t)pass->pack * kind->data_size;
     if (pass->own_size) gather_own(pass);
-    if (pass->evaluator->backend == BACKEND_STATIC)
+    if (runs_in_lanes(pass->evaluator->backend, kind))
         kind->in_lanes[VARIANT_ISA](&pass->call);
     else
         evaluate_on_duals(
@@ -276,7 +276,7 @@ static void linearize_run(evaluator *evaluator, const run *run, const double *st
     pass pass = begin_pass(evaluator, run, state, true);
     const group *group = pass.group;
     const factor_kind *kind = pass.batch->kind;
-    const bool chained = kind->chain && evaluator->backend == BACKEND_STATIC;
+    const bool chained = kind->chain && runs_in_lanes(evaluator->backend, kind);
     const int local = chained
                           ? kind->chain(pass.batch->context, evaluator->blocks, evaluator->recipes)
                           : pass.shared_tangent;

@@ -160,7 +160,7 @@ static bool dense_is_cheap(const layout *layout, const step_times *times)
 }
 
 static linear_solver choose_by_structure(const layout *layout, const step_times *times, double hops,
-                                         const elimination_tree *sparse)
+                                         const elimination_tree *sparse, bool direct_only)
 {
     const bool dense = dense_multiplications(layout) < 1.1 * sparse->multiplications &&
                        layout->column_count <= DENSE_COLUMN_LIMIT;
@@ -168,15 +168,17 @@ static linear_solver choose_by_structure(const layout *layout, const step_times 
     const double iterations = MIN(20 + hops * hops / 2, 500);
     const double direct =
         times->common + times->pairs + NS_PER_MULTIPLICATION * sparse->multiplications;
-    if (direct > WORTH_OF_AN_EXACT_STEP * (times->common + iterations * times->pcg_iteration))
+    if (!direct_only &&
+        direct > WORTH_OF_AN_EXACT_STEP * (times->common + iterations * times->pcg_iteration))
         return LINEAR_SCHUR_PCG;
     return dense ? LINEAR_SCHUR_DENSE : LINEAR_SCHUR_SPARSE;
 }
 
-rayfit_status plan_linear_solver(equations *equations, linear_solver wanted, arena *arena,
-                                 rayfit_error *error)
+rayfit_status plan_linear_solver(equations *equations, const solver_settings *settings,
+                                 arena *arena, rayfit_error *error)
 {
     const layout *layout = &equations->layout;
+    const linear_solver wanted = settings->linear_solver;
     const bool eliminates = layout->eliminated_count > 0;
     if (wanted >= LINEAR_SCHUR_DENSE && !eliminates)
         return FAIL(error, RAYFIT_ERR_ARGUMENT,
@@ -200,7 +202,7 @@ rayfit_status plan_linear_solver(equations *equations, linear_solver wanted, are
     }
     if (chosen == LINEAR_AUTO && !arena->failed) {
         chosen = choose_by_structure(layout, &times, hops_across(layout, &equations->pairs, arena),
-                                     &tree);
+                                     &tree, settings->direct_only);
         if (chosen == LINEAR_SCHUR_PCG)
             equations->pairs = list_pairs(layout, PAIRS_DIAGONAL, arena);
     }

@@ -7,5 +7,5 @@ enum { DENSE_COLUMN_LIMIT = 30000 };
 
 /* Sets `linear_solver`, `pairs` and `factor`. The choice looks at the problem's structure alone,
  * never at the thread count or free memory. */
-rayfit_status plan_linear_solver(equations *equations, linear_solver wanted, arena *arena,
-                                 rayfit_error *error);
+rayfit_status plan_linear_solver(equations *equations, const solver_settings *settings,
+                                 arena *arena, rayfit_error *error);

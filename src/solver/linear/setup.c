@@ -93,7 +93,7 @@ rayfit_status equations_init(equations *equations, const problem *problem,
     layout_build(&equations->layout, problem, wanted != LINEAR_DENSE && wanted != LINEAR_SPARSE,
                  settings->pool, arena);
     if (arena->failed) return FAIL_MEMORY(error);
-    TRY(plan_linear_solver(equations, wanted, arena, error));
+    TRY(plan_linear_solver(equations, settings, arena, error));
     init_workers(equations, settings->backend, arena);
     allocate(equations, arena);
     if (arena->failed) return FAIL_MEMORY(error);

@@ -1,0 +1,6 @@
+#include <rayfit/rayfit.h>
+
+const char *rayfit_version(void)
+{
+    return RAYFIT_VERSION;
+}

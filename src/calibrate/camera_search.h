@@ -1,0 +1,15 @@
+/* For cameras that one closed-form start does not serve: tries several on a sample of the corners,
+ * and leaves the best in the rig. */
+#pragma once
+
+#include "calibrate/camera_start.h"
+
+/* A tilted sensor, whose cost has false minima along a shallow valley. */
+rayfit_status search_tilt(const camera_start *start);
+
+/* A wide lens under a perspective model, whose polynomial explodes outside what it was fitted to.
+ */
+rayfit_status search_wide(const camera_start *start);
+
+/* A camera that fitted badly: other focal lengths, against what the rig holds now. */
+rayfit_status search_focal(const camera_start *start, bool *improved);

@@ -1,0 +1,98 @@
+/* Ties the rig to the robot: the closed form, then a solve through the robot's poses. */
+#include "calibrate/stage.h"
+#include "geometry/average.h"
+#include "geometry/handeye.h"
+
+/* Both mounts as A_i W B_i = Y, with B_i = rig_from_target. Eye-in-hand has A = base_from_gripper
+ * and W = X; eye-to-hand has their inverses. */
+typedef struct stations {
+    pose *a, *b;
+    size_t count;
+    bool in_hand;
+} stations;
+
+static pose flipped_unless(bool keep, pose value)
+{
+    return keep ? value : pose_inverse(value);
+}
+
+static rayfit_status check_motion(job *job, const stations *stations)
+{
+    /* Poses spread evenly over an angle have an RMS of 0.29 of it. */
+    const motion_spread spread = handeye_spread(stations->a, stations->count);
+    if (spread.angle > fmax(0.29 * job->options->min_motion_angle_deg * M_PI / 180, 1e-6))
+        return RAYFIT_OK;
+    return calibration_fail(job->calibration, "one_axis",
+                            "The robot turns about one axis at most, (%.2f, %.2f, %.2f) in the "
+                            "%s's frame, which leaves the offset along it free. "
+                            "Add poses that turn about another axis, or give a start for all of "
+                            "handeye and fix that offset.",
+                            spread.axis[0], spread.axis[1], spread.axis[2],
+                            stations->in_hand ? "gripper" : "base");
+}
+
+static rayfit_status find_handeye(job *job, const stations *stations)
+{
+    pose w;
+    TRY(check_motion(job, stations));
+    if (!handeye_solve(stations->a, stations->b, stations->count, &w))
+        return calibration_fail(job->calibration, "robot_mismatch",
+                                "The robot's rotations do not match the board's. Check mount, "
+                                "pose_format, and that each pose is paired with its view.");
+    stage_suggest_pose(job, HANDEYE_BLOCK, flipped_unless(stations->in_hand, w));
+    return RAYFIT_OK;
+}
+
+/* Each view closes the chain. `stations->b` is used up. */
+static rayfit_status close_chain(job *job, const stations *stations)
+{
+    const rig *rig = job->rig;
+    double *scratch = NEW(&job->scratch, double, stations->count);
+    if (!scratch) return FAIL_MEMORY(job->error);
+    if (parameters_are_given(&rig->blocks[TARGET_BLOCK])) {
+        const pose y = rig_pose(rig, TARGET_BLOCK);
+        for (size_t i = 0; i < stations->count; i++)
+            stations->b[i] = pose_multiply(pose_multiply(pose_inverse(stations->a[i]), y),
+                                           pose_inverse(stations->b[i]));
+        stage_suggest_pose(
+            job, HANDEYE_BLOCK,
+            flipped_unless(stations->in_hand, pose_average(stations->b, stations->count, scratch)));
+        return RAYFIT_OK;
+    }
+    const pose w = flipped_unless(stations->in_hand, rig_pose(rig, HANDEYE_BLOCK));
+    for (size_t i = 0; i < stations->count; i++)
+        stations->b[i] = pose_multiply(pose_multiply(stations->a[i], w), stations->b[i]);
+    stage_suggest_pose(job, TARGET_BLOCK, pose_average(stations->b, stations->count, scratch));
+    return RAYFIT_OK;
+}
+
+rayfit_status run_handeye(job *job)
+{
+    rig *rig = job->rig;
+    stations stations = {NEW(&job->scratch, pose, rig->view_count),
+                         NEW(&job->scratch, pose, rig->view_count), 0, rig->mount == EYE_IN_HAND};
+    if (job->scratch.failed) return FAIL_MEMORY(job->error);
+    for (uint32_t v = 0; v < rig->view_count; v++) {
+        rig_view *view = &rig->views[v];
+        if (view->is_placed && view->base_from_gripper) {
+            stations.a[stations.count] = flipped_unless(stations.in_hand, *view->base_from_gripper);
+            stations.b[stations.count++] = rig->rig_from_target[v];
+        }
+        view->is_placed = view->base_from_gripper != NULL;
+    }
+    const bool has_start = parameters_are_given(&rig->blocks[HANDEYE_BLOCK]) ||
+                           parameters_are_given(&rig->blocks[TARGET_BLOCK]);
+    if (stations.count < (has_start ? 1 : 3))
+        return calibration_fail(
+            job->calibration, "too_few_poses",
+            "Only %zu views have both a board and a robot pose, and 3 are needed. Poses pair with "
+            "views by name, or by the number in the name.",
+            stations.count);
+    if (!has_start) TRY(find_handeye(job, &stations));
+    TRY(close_chain(job, &stations));
+    for (uint32_t v = 0; v < rig->view_count; v++)
+        if (rig->views[v].is_placed)
+            rig->rig_from_target[v] = rig_through_robot(rig, v, POSE_IDENTITY);
+    rig_place_boards(rig);
+    return stage_refine(job);
+}

@@ -1,0 +1,12 @@
+/* A checkpoint is one JSON document: the options as they were set, the input, the state and the
+ * log. Numbers are written with 17 digits, so every bit returns. */
+#pragma once
+
+#include "formats/report.h"
+#include "model/calibration.h"
+
+#define CHECKPOINT_FORMAT "rayfit-checkpoint"
+enum { CHECKPOINT_VERSION = 1 };
+
+/* A corner is X Y Z u v. */
+enum { CORNER_NUMBERS = sizeof(corner) / sizeof(double) };

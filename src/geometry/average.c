@@ -1,0 +1,89 @@
+#include "geometry/average.h"
+
+#include "base/random.h"
+#include "base/small_matrix.h"
+
+double median_of(double *values, size_t count)
+{
+    if (count == 0) return NAN;
+    const size_t middle = count / 2;
+    random_source random = {count};
+    for (size_t low = 0, high = count;;) {
+        /* Quickselect, with a branch-free partition into less, equal and greater. */
+        const double pivot = values[low + random_index(&random, high - low)];
+        size_t ends[2] = {low, low};
+        for (int pass = 0; pass < 2 && middle >= ends[0]; pass++) {
+            ends[pass] = ends[0];
+            for (size_t i = ends[0]; i < high; i++) {
+                const double value = values[i];
+                values[i] = values[ends[pass]];
+                values[ends[pass]] = value;
+                ends[pass] += pass ? !(value > pivot) : value < pivot;
+            }
+        }
+        if (middle >= ends[0] && middle < ends[1]) return pivot;
+        if (middle < ends[0])
+            high = ends[0];
+        else
+            low = ends[1];
+    }
+}
+
+static double alignment(const pose *a, const pose *b)
+{
+    return dot3(a->rotation, b->rotation) + a->rotation[3] * b->rotation[3];
+}
+
+static double median_misalignment(const pose *poses, size_t count, const pose *from,
+                                  double *scratch)
+{
+    for (size_t i = 0; i < count; i++)
+        scratch[i] = 1 - fabs(alignment(&poses[i], from));
+    return median_of(scratch, count);
+}
+
+pose pose_average(const pose *poses, size_t count, double *scratch)
+{
+    enum { CANDIDATES = 8 };
+    const pose *centre = poses;
+    double least = INFINITY;
+    for (size_t i = 0; i < count; i += (count + CANDIDATES - 1) / CANDIDATES) {
+        const double spread = median_misalignment(poses, count, &poses[i], scratch);
+        if (spread < least) centre = &poses[i];
+        least = fmin(least, spread);
+    }
+    pose mean = {0};
+    double used = 0;
+    for (const pose *pose = poses; pose < poses + count; pose++) {
+        const double agreement = alignment(pose, centre);
+        if (1 - fabs(agreement) > 9 * least + 1e-12) continue; /* three times the median angle */
+        for (int k = 0; k < 4; k++)
+            mean.rotation[k] += agreement < 0 ? -pose->rotation[k] : pose->rotation[k];
+        add_scaled3(mean.translation, 1, pose->translation, mean.translation);
+        used++;
+    }
+    rotation_normalize(mean.rotation);
+    scale3(1 / used, mean.translation, mean.translation);
+    return mean;
+}
+
+void plane_fit_add(plane_fit *fit, const double point[3], double weight)
+{
+    fit->weight += weight;
+    add_scaled3(fit->sum, weight, point, fit->sum);
+    for (int i = 0; i < 3; i++)
+        add_scaled3(fit->products + 3 * i, weight * point[i], point, fit->products + 3 * i);
+}
+
+void plane_fit_solve(const plane_fit *fit, double normal[3], double *distance, double extents[3])
+{
+    double centre[3], scatter[9], axes[9];
+    scale3(1 / fit->weight, fit->sum, centre);
+    for (int k = 0; k < 9; k++)
+        scatter[k] = fit->products[k] / fit->weight - centre[k / 3] * centre[k % 3];
+    small_eigen(3, scatter, extents, axes);
+    scale3(dot3(axes, centre) < 0 ? -1 : 1, axes, normal);
+    *distance = -dot3(normal, centre);
+    for (int k = 0; k < 3; k++)
+        extents[k] = sqrt(fmax(extents[k], 0));
+}
