@@ -24,3 +24,5 @@ endforeach()
 add_library(header_checks OBJECT ${header_checks})
 target_include_directories(header_checks PRIVATE ../include)
 target_compile_options(header_checks PRIVATE -Wpedantic)
+
+set_tests_properties(test_nist PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} SKIP_RETURN_CODE 77)

@@ -2,6 +2,7 @@
 #include "assess/assess.h"
 #include "model/option_table.h"
 #include "solver/kind.h"
+#include "solver/restart.h"
 
 #include <rayfit/solver.h>
 #include <stdlib.h>
@@ -176,12 +177,19 @@ rayfit_status rayfit_solve(rayfit_problem *problem, const rayfit_options *option
     settings.pool = options_pool(options, problem->factors);
 
     rayfit_error cause;
-    const rayfit_status status = solve(&(struct problem){problem->sets, problem->set_count,
-                                                         problem->batches, problem->batch_count},
-                                       &settings, &result->memory, &result->shown.solve, &cause);
+    const char *lost = NULL;
+    const rayfit_status status =
+        solve_off_plateaus(&(struct problem){problem->sets, problem->set_count, problem->batches,
+                                             problem->batch_count},
+                           &settings, &result->memory, &result->shown.solve, &lost, &cause);
     pool_destroy(settings.pool);
     result->shown.timing.solve = clock_seconds() - settings.clock_start;
     if (status == RAYFIT_OK) assess_convergence(&result->shown.solve, result);
+    if (status == RAYFIT_OK && lost)
+        result_note(result, RAYFIT_WEAK, "plateau",
+                    "A parameter of %s has moved to where it no longer changes any residual. Start "
+                    "nearer the solution, or bound it.",
+                    lost);
     if (status == RAYFIT_ERR_DATA)
         result_note(result, RAYFIT_FAILED, "bad_start", "%s", cause.message);
     if (status != RAYFIT_OK) error_format(error, "%s", cause.message);

@@ -1,8 +1,10 @@
 /* The labelled covariance of a calibration, and the findings that follow from it. */
 #include "assess/assess.h"
+#include "factors/reprojection.h"
 #include "factors/stripe.h"
 #include "lie/sphere.h"
 #include "model/constraints.h"
+#include "solver/backend/loss.h"
 
 /* Shares of the focal length, for its own sigma and the principal point's; radians for rotations.
  */
@@ -128,15 +130,43 @@ static void fill_covariances(const survey *survey)
     }
 }
 
+/* Under a loss F mostly measures the outliers. This is Huber's asymptotic variance instead,
+ * E[psi^2] / E[psi']^2, times the mean weight, which the covariance already has as a divisor. */
+static double robust_variance(const assessment *assessment, const batch *corners)
+{
+    const rayfit_result *shown = &assessment->result->shown;
+    const rayfit_corner_residual *residual = shown->corners;
+    double weight = 0, influence = 0, curvature = 0;
+    for (const board *board = assessment->rig->boards;
+         board < assessment->rig->boards + assessment->rig->board_count; board++) {
+        for (uint32_t i = 0; i < board->seen->count; i++, residual++) {
+            if (!residual->used) continue;
+            const lanes s =
+                splat(corners->weight * (board->seen->weights ? board->seen->weights[i] : 1) *
+                      residual->error_px * residual->error_px);
+            const lanes slope = loss_slope(corners->loss, s);
+            weight += slope[0];
+            influence += slope[0] * slope[0] * s[0] / 2;
+            curvature += slope[0] *
+                         (1 + loss_radial_share(
+                                  corners->loss, s, slope,
+                                  splat(corners->loss.kind == LOSS_HUBER ? 0 : -INFINITY))[0]) /
+                         2;
+        }
+    }
+    return influence * weight / (curvature * curvature);
+}
+
 /* sigma^2 = 2F / redundancy over the last stage's solves. A stripe's points count by their weight
  * where they have the default 2/N, since they add only that much to F. */
 static double unit_variance(const assessment *assessment, const problem *problem)
 {
     const rayfit_result *shown = &assessment->result->shown;
-    double cost = 0, redundancy = 0;
+    double cost = 0, redundancy = 0, unknowns = 0;
     for (size_t i = 0; i < shown->stage_count; i++) {
         if (shown->stages[i].stage != stage_names[assessment->stage]) continue;
         cost += shown->stages[i].solve.final_cost;
+        unknowns += (double)shown->stages[i].solve.unknowns;
         redundancy +=
             (double)shown->stages[i].solve.residuals - (double)shown->stages[i].solve.unknowns;
     }
@@ -149,7 +179,14 @@ static double unit_variance(const assessment *assessment, const problem *problem
              i++)
             redundancy -= 2 * (batch->weights[batch_row(batch, i)] == 0);
     }
-    return redundancy > 0 ? 2 * cost / redundancy : NAN;
+    if (redundancy <= 0) return NAN;
+    const batch *first = problem->batches;
+    while (first < problem->batches + problem->batch_count - 1 &&
+           first->kind != &corner_reprojection)
+        first++;
+    if (first->kind != &corner_reprojection || first->loss.kind == LOSS_NONE)
+        return 2 * cost / redundancy;
+    return robust_variance(assessment, first) * (redundancy + unknowns) / redundancy;
 }
 
 void measure_uncertainty(const assessment *assessment, const solved_problem *solved)

@@ -2,9 +2,9 @@
 #include "assess/residuals.h"
 #include "calibrate/stage.h"
 
-/* The weights come from the solution, so it must be tighter than usual for them to be repeatable.
- */
-#define SIGMAS_FOR_WEIGHTS 1e-4
+/* A solution that later solves take as given, in weights or in held values, must be tighter than
+ * usual for their costs to be repeatable. */
+#define SIGMAS_FOR_REUSE 1e-4
 #define WARM_DAMPING 1e-10
 #define SETTLED_WEIGHTS 0.01
 enum { NOISE_ROUNDS = 10 };
@@ -16,7 +16,10 @@ solver_settings stage_settings(const job *job)
     bool has_stopping_rule = false;
     solver_settings settings =
         options_solver_settings(job->options, job->stage, &has_stopping_rule);
-    if (!has_stopping_rule) settings.within_sigmas = 0.01;
+    if (!has_stopping_rule)
+        settings.within_sigmas = job->stage == STAGE_RIG && job->rig->capture->robot_pose_count
+                                     ? SIGMAS_FOR_REUSE
+                                     : 0.01;
     settings.direct_only = true;
     settings.clock_start = job->clock_start;
     settings.pool = job->pool;
@@ -133,7 +136,7 @@ static rayfit_status refine_with_corrections(job *job, const problem_plan *plan,
     if (noise->pixels == 0 || !options->estimate_sigma)
         *noise = (robot_noise){options->rot_sigma, options->trans_sigma,
                                noise->pixels ? noise->pixels : 1};
-    settings.within_sigmas = fmin(settings.within_sigmas, SIGMAS_FOR_WEIGHTS);
+    settings.within_sigmas = fmin(settings.within_sigmas, SIGMAS_FOR_REUSE);
     stage_problem built;
     solver *solver = NULL, *for_covariance = NULL;
     TRY(stage_problem_build(job, plan, &built));

@@ -6,14 +6,22 @@
 #include "factors/stripe_formula.h"
 #include "lie/sphere.h"
 
-enum { RAY = 0, BOARD = 3, BOARD_DISTANCE = 6, LASER = 7, LASER_DISTANCE = 10, FOCAL = 11 };
+enum {
+    RAY = 0,
+    BOARD = 3,
+    BOARD_DISTANCE = 6,
+    LASER = 7,
+    LASER_DISTANCE = 10,
+    FOCAL = 11,
+    PARTIALS
+};
 
-KERNEL num_plane plane_variables(const double normal[3], double distance, int first)
+KERNEL void plane_variables(const double normal[3], double distance, int first, num_plane *out)
 {
-    return (num_plane){{num_variable(splat(normal[0]), first),
-                        num_variable(splat(normal[1]), first + 1),
-                        num_variable(splat(normal[2]), first + 2)},
-                       num_variable(splat(distance), first + 3)};
+    UNROLL
+    for (int i = 0; i < 3; i++)
+        out->normal[i] = num_variable(splat(normal[i]), first + i);
+    out->distance = num_variable(splat(distance), first + 3);
 }
 
 KERNEL lanes along(const lanes *partials, const double direction[3])
@@ -34,23 +42,31 @@ KERNEL void evaluate(const lane_call *call, stripe_measure measure)
     double m[3], basis[2][3];
     rotation_apply(cam_from_target.rotation, (double[]){0, 0, 1}, m);
     sphere_basis(normal, basis);
-    const num_plane board =
-        plane_variables(m, -dot3(m, cam_from_target.translation) - self->board_height, BOARD);
-    const num_plane laser = plane_variables(normal, call->blocks[2].values[0], LASER);
+    const double board_distance = -dot3(m, cam_from_target.translation) - self->board_height,
+                 laser_distance = call->blocks[2].values[0];
     const double focal = sqrt(params[FX] * params[FY]);
     const int size = lens_size(self->lens);
     const size_t stride = call->stride;
 
     for (int p = 0; p < call->packs; p++) {
-        const num ray[3] = {num_variable(rays[3 * p], RAY), num_variable(rays[3 * p + 1], RAY + 1),
-                            num_variable(rays[3 * p + 2], RAY + 2)};
+        num ray[3];
+        num_plane board, laser;
+        plane_variables(m, board_distance, BOARD, &board);
+        plane_variables(normal, laser_distance, LASER, &laser);
+        UNROLL
+        for (int i = 0; i < 3; i++)
+            ray[i] = num_variable(rays[3 * p + i], RAY + i);
         const num r =
             stripe_formula(measure, ray, &board, &laser, num_variable(splat(focal), FOCAL));
+        lanes d[PARTIALS];
+        UNROLL
+        for (int i = 0; i < PARTIALS; i++)
+            d[i] = r.partial[i];
         call->rows[p] = r.value;
         if (!call->derivatives) continue;
         lanes *by_lens = call->rows + stride + p, *by_laser = by_lens + size * stride,
               *by_twist = by_laser + 3 * stride;
-        const lanes *slope = by_pixel + 6 * p, *d = r.partial;
+        const lanes *slope = by_pixel + 6 * p;
         const lanes by_u = d[RAY] * slope[0] + d[RAY + 1] * slope[1] + d[RAY + 2] * slope[2];
         const lanes by_v = d[RAY] * slope[3] + d[RAY + 1] * slope[4] + d[RAY + 2] * slope[5];
         for (int k = 0; k < size; k++)

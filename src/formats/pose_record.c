@@ -37,9 +37,8 @@ static void add_number(pose_record *record, const short_text *word, const short_
     int label = 0;
     while (label < LABEL_COUNT && !same_word(before->text, pose_columns[label].name))
         label++;
-    /* A ROS message has x y z twice, the second time for the quaternion. */
-    if (label <= LABEL_Z && record->has_label[label]) label += LABEL_QX;
-    if (label == LABEL_W && record->has_label[LABEL_QZ]) label = LABEL_QW;
+    if (record->in_orientation && label <= LABEL_Z) label += LABEL_QX;
+    if (record->in_orientation && label == LABEL_W) label = LABEL_QW;
     if (label == LABEL_COUNT) return;
     record->has_label[label] = true;
     record->labelled[label] = value;
@@ -68,7 +67,11 @@ rayfit_status record_scan(pose_record *record, const char *text, const char *end
         }
         const bool opens_script = strcmp(word.text, "p") == 0 && *at == '[';
         record->is_urscript |= opens_script;
-        if (record->count == 0 && !record->view.text[0] && !opens_script &&
+        const int part =
+            find_word(word.text, (const char *const[]){"position", "translation", "orientation",
+                                                       "rotation", NULL});
+        if (part >= 0) record->in_orientation = part >= 2;
+        if (record->count == 0 && !record->view.text[0] && !opens_script && part < 0 &&
             !same_word(word.text, "x"))
             record->view = word;
         if (record->count > 0 && strspn(word.text, DIGITS "-+.") > 0 && strpbrk(word.text, DIGITS))

@@ -45,6 +45,7 @@ typedef struct pose_record {
     int count; /* of numbers in order; only the first RECORD_NUMBERS are kept */
     double numbers[RECORD_NUMBERS];
     bool is_urscript;
+    bool in_orientation; /* of a ROS message, where x y z w are the quaternion's */
 } pose_record;
 
 /* Adds the words and numbers of some text, whatever punctuation lies between them. */

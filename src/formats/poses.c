@@ -77,7 +77,13 @@ static bool is_table(const char *text)
         first = (pose_record){0};
         record_scan(&first, at, at + line_length(at), false, NULL);
     }
-    return !first.has_label[LABEL_X] && table_find_header(text, pose_columns, NULL) == RAYFIT_OK;
+    static const int orientations[] = {LABEL_QX, LABEL_Q1, LABEL_RX, LABEL_A, LABEL_W};
+    for (int i = 0; !first.has_label[LABEL_X] && i < COUNT_OF(orientations); i++) {
+        const table_column needed[] = {
+            {"x"}, {"y"}, {"z"}, {pose_columns[orientations[i]].name}, {NULL}};
+        if (table_find_header(text, needed, NULL) == RAYFIT_OK) return true;
+    }
+    return false;
 }
 
 /* With `view`, the whole file is that view's pose. */

@@ -50,12 +50,14 @@ const rayfit_option_info *rayfit_option_at(size_t index)
 
 const rayfit_option_info *rayfit_option_nearest(const char *name, unsigned jobs)
 {
+    for (size_t i = 0; name && i < option_count; i++)
+        if (option_table[i].info.jobs & jobs && same_word(name, option_table[i].info.name))
+            return &option_table[i].info;
     const rayfit_option_info *nearest = NULL;
     int least = INT_MAX;
     for (const option *option = option_table; name && option < option_table + option_count;
          option++) {
-        const int distance =
-            same_word(name, option->info.name) ? -1 : edit_distance(name, option->info.name);
+        const int distance = edit_distance(name, option->info.name);
         if (!(option->info.jobs & jobs) || distance >= least) continue;
         least = distance;
         nearest = &option->info;

@@ -83,13 +83,29 @@ static pose board_pose(const workflow_shape *shape, uint32_t view, random_source
     return pose_from_vectors(turn, centre);
 }
 
+/* A board that is nearly parallel to the first laser's plane may miss it. */
+static pose board_pose_with_stripe(const rig *rig, const workflow_shape *shape, uint32_t view,
+                                   random_source *random)
+{
+    const double *laser = rig_values(rig, 0, PART_NORMAL);
+    for (;;) {
+        const pose centre = board_pose(shape, view, random);
+        double across[3];
+        rotation_apply(centre.rotation, (double[]){0, 0, 1}, across);
+        cross3(across, laser, across);
+        if (!shape->has_laser || fabs(dot3(laser, centre.translation) +
+                                      *rig_values(rig, 0, PART_DISTANCE)) < 0.12 * norm3(across))
+            return centre;
+    }
+}
+
 void invent_views(rig *rig, const workflow_shape *shape, const simulation_options *wanted,
                   random_source *random)
 {
     for (uint32_t v = 0; v < rig->view_count; v++)
         rig->rig_from_target[v] = shape->has_robot && !shape->has_laser
                                       ? station_pose(rig->rig_from_target, v, random)
-                                      : board_pose(shape, v, random);
+                                      : board_pose_with_stripe(rig, shape, v, random);
     const pose centred = {{0, 0, 0, 1},
                           {-wanted->pitch * (wanted->grid[0] - 1) / 2,
                            -wanted->pitch * (wanted->grid[1] - 1) / 2, 0}};

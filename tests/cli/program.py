@@ -43,3 +43,15 @@ def write_rows(path, rows):
         writer.writeheader()
         writer.writerows(rows)
     return path
+
+
+def simulate(kind, folder, *flags):
+    """Returns the arguments that calibrate the simulated capture, and its truth."""
+    truth = report(
+        "simulate", kind, "-o", folder, "--views", 10, "--grid", "9x7", "--pitch", 0.06, *flags
+    )
+    arguments = [folder / "corners.csv"]
+    for table in ("poses", "stripes"):
+        if (folder / f"{table}.csv").exists():
+            arguments += [f"--{table}", folder / f"{table}.csv"]
+    return arguments, truth

@@ -57,8 +57,9 @@ typedef struct equations {
 
     /* The reduced system's vectors. */
     double *gradient, *diagonal, *scales, *damping, *right, *step;
-    double *taken; /* the step as last tried */
-    bool *held;    /* at a bound, for this step */
+    double *taken;   /* the step as last tried */
+    int lost_column; /* one that has faded to nothing since the start, or NO_COLUMN */
+    bool *held;      /* at a bound, for this step */
 
     buckets pairs;     /* for each station, those up to itself whose block of Z Z' is formed */
     void *pair_blocks; /* those blocks: station_width squared, by column */

@@ -88,6 +88,7 @@ rayfit_status equations_init(equations *equations, const problem *problem,
     *equations = (struct equations){.pool = settings->pool,
                                     .isa = settings->isa,
                                     .curvature_floor = 1,
+                                    .lost_column = NO_COLUMN,
                                     .backend = ISA_PICK(backend_kernels, settings->isa)};
     arena_expect(arena, expected_bytes(problem));
     layout_build(&equations->layout, problem, wanted != LINEAR_DENSE && wanted != LINEAR_SPARSE,

@@ -8,6 +8,9 @@
 #define LAST_DAMPING_FLOOR 1e-5
 #define TIGHT_SHARE 0.05
 
+/* Of a column's first squared norm. */
+#define LOST_SHARE 1e-16
+
 static void eliminate_chunk(void *context, size_t task, int number)
 {
     equations *equations = context;
@@ -81,9 +84,11 @@ static void gather_vectors(equations *equations)
             equations->right[station->columns[i]] += sums.correction[i] - sums.gradient[i];
         }
     }
+    equations->lost_column = NO_COLUMN;
     for (uint32_t c = 0; c < layout->column_count; c++) {
         double *diagonal = &equations->diagonal[c], *scale = &equations->scales[c];
         if (!equations->has_scales) *scale = (1 + sqrt(*diagonal)) * (1 + sqrt(*diagonal));
+        if (*diagonal < LOST_SHARE * (*scale - 1)) equations->lost_column = (int)c;
         *diagonal = fmin(fmax(*diagonal, DIAGONAL_FLOOR * *scale), DIAGONAL_CEILING * *scale);
     }
     hold_at_bounds(equations);
