@@ -17,7 +17,15 @@ import vision_calibration as vc
 from common import print_ratios, rayfit
 from scenes import SIZES, WORKFLOWS, Scene
 
-CLASSES = ["PlanarIntrinsics", "SingleCamHandeye", "RigExtrinsics", "RigHandeye", "LaserlineDevice", "RigLaserlineDevice", "RigHandeyeLaserline"]
+CLASSES = [
+    "PlanarIntrinsics",
+    "SingleCamHandeye",
+    "RigExtrinsics",
+    "RigHandeye",
+    "LaserlineDevice",
+    "RigLaserlineDevice",
+    "RigHandeyeLaserline",
+]
 
 
 def rows_of(file: Path, columns: list[str]) -> dict[tuple[str, str], list[tuple[float, ...]]]:
@@ -25,7 +33,9 @@ def rows_of(file: Path, columns: list[str]) -> dict[tuple[str, str], list[tuple[
     if file.exists():
         with file.open() as text:
             for row in csv.DictReader(text):
-                table[row.get("camera", ""), row["view"]].append(tuple(float(row[name]) for name in columns))
+                table[row.get("camera", ""), row["view"]].append(
+                    tuple(float(row[name]) for name in columns)
+                )
     return table
 
 
@@ -38,42 +48,64 @@ def upstream_of(truth: Any) -> Any:
     for camera in truth["cameras"]:
         p = camera["params"]
         lens = vc.PinholeIntrinsics(p["fx"], p["fy"], p["cx"], p["cy"])
-        distortion = vc.BrownConradyDistortion(**{name: p[name] for name in ("k1", "k2", "k3", "p1", "p2")}, iters=8)
+        distortion = vc.BrownConradyDistortion(
+            **{name: p[name] for name in ("k1", "k2", "k3", "p1", "p2")}, iters=8
+        )
         cameras.append(vc.CameraParams(lens, distortion).to_payload())
     extrinsics = [as_pose(camera["cam_from_rig"]) for camera in truth["cameras"]]
-    return vc.RigUpstreamCalibration(cameras, extrinsics, [as_pose(view["rig_from_target"]) for view in truth["views"]])
+    return vc.RigUpstreamCalibration(
+        cameras, extrinsics, [as_pose(view["rig_from_target"]) for view in truth["views"]]
+    )
 
 
 def peer_input(name: str, folder: Path) -> Any:
     truth = json.loads((folder / "truth.json").read_text())
     cameras = [camera["name"] for camera in truth["cameras"]]
-    corners, stripes = rows_of(folder / "corners.csv", [*"XYZuv"]), rows_of(folder / "stripes.csv", [*"uv"])
+    corners, stripes = (
+        rows_of(folder / "corners.csv", [*"XYZuv"]),
+        rows_of(folder / "stripes.csv", [*"uv"]),
+    )
     poses = rows_of(folder / "poses.csv", ["qx", "qy", "qz", "qw", *"xyz"])
     views = []
     for view in (view["name"] for view in truth["views"]):
-        seen = [vc.Observation([c[:3] for c in corners[camera, view]], [c[3:] for c in corners[camera, view]]) for camera in cameras]
+        seen = [
+            vc.Observation(
+                [c[:3] for c in corners[camera, view]], [c[3:] for c in corners[camera, view]]
+            )
+            for camera in cameras
+        ]
         lasers = [stripes[camera, view] or None for camera in cameras]
         fields: dict[str, Any] = {"cameras": seen} if len(cameras) > 1 else {"observation": seen[0]}
         if "Laser" in name:
             fields["laser_pixels"] = lasers if len(cameras) > 1 else lasers[0]
         if "Handeye" in name:
             fields["base_se3_gripper"] = vc.Pose(poses["", view][0][:4], poses["", view][0][4:])
-        views.append(getattr(vc, name.removesuffix("Intrinsics").removesuffix("Device") + "View")(**fields))
+        views.append(
+            getattr(vc, name.removesuffix("Intrinsics").removesuffix("Device") + "View")(**fields)
+        )
     if name == "RigLaserlineDevice":
-        return vc.RigLaserlineDeviceInput(vc.RigLaserlineDataset(len(cameras), views), upstream_of(truth))
+        return vc.RigLaserlineDeviceInput(
+            vc.RigLaserlineDataset(len(cameras), views), upstream_of(truth)
+        )
     return getattr(vc, f"{name}Input")(*([len(cameras)] if len(cameras) > 1 else []), views)
 
 
 def with_values(config: Any, values: dict[str, Any]) -> Any:
     if not isinstance(config, dict):
         return config
-    return {key: values[key] if key in values else with_values(value, values) for key, value in config.items()}
+    return {
+        key: values[key] if key in values else with_values(value, values)
+        for key, value in config.items()
+    }
 
 
 def shared_config(name: str, backend: str, robot: str) -> Any:
     """The peer's defaults, with what the two tools would otherwise read differently spelled out."""
     config = getattr(vc, f"{name}Config")().to_payload()
-    config = with_values(config, {"backend": backend, "laser_residual_type": "line_dist_normalized", "laser_weight": 1.0})
+    config = with_values(
+        config,
+        {"backend": backend, "laser_residual_type": "line_dist_normalized", "laser_weight": 1.0},
+    )
     if robot == "exact":
         config = with_values(config, {"robot_poses": {"kind": "exact"}})
     (config.get("handeye") or config).get("camera", {})["fix"] = {"distortion": []}
@@ -100,8 +132,14 @@ def cost_of(output: Any, export: Any, arguments: list[object]) -> float:
         return float(output.get("estimate", output)["report"]["final_cost"])
     # Here the peer reports a whitened cost, so its planes are scored by rayfit instead.
     for index, plane in enumerate(export.laser_planes_cam):
-        values = zip(["nx", "ny", "nz", "distance"], [*plane.normal_xyz, plane.distance], strict=True)
-        arguments = [*arguments, "--start", f"#{index}=" + ",".join(f"laser.{k}:{v}" for k, v in values)]
+        values = zip(
+            ["nx", "ny", "nz", "distance"], [*plane.normal_xyz, plane.distance], strict=True
+        )
+        arguments = [
+            *arguments,
+            "--start",
+            f"#{index}=" + ",".join(f"laser.{k}:{v}" for k, v in values),
+        ]
     return float(rayfit("calibrate", *arguments, "--fix", "laser")["solve"]["final_cost"])
 
 
@@ -116,9 +154,14 @@ def race(scene: Scene, name: str, robot: str, folder: Path) -> float:
     (folder / "config.json").write_text(json.dumps(configs[0] | extra))
     reports = [rayfit("calibrate", *arguments) for _ in range(4)]
     ours = float(min(report["timing"]["solve"] + report["timing"]["assess"] for report in reports))
-    gap = reports[0]["solve"]["final_cost"] / cost_of(session.output, session.export(), arguments) - 1
-    print(f"{scene}: calibration-rs {solving * 1e3:.0f} ms (+{converting * 1e3:.0f} converting),",
-          f"rayfit {ours * 1e3:.2f} ms, {solving / ours:.0f}x; our cost {gap:+.1e} from theirs", flush=True)
+    gap = (
+        reports[0]["solve"]["final_cost"] / cost_of(session.output, session.export(), arguments) - 1
+    )
+    print(
+        f"{scene}: calibration-rs {solving * 1e3:.0f} ms (+{converting * 1e3:.0f} converting),",
+        f"rayfit {ours * 1e3:.2f} ms, {solving / ours:.0f}x; our cost {gap:+.1e} from theirs",
+        flush=True,
+    )
     return solving / ours
 
 
@@ -127,7 +170,7 @@ def main() -> None:
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=["medium"])
     parser.add_argument("--robot", choices=["refine", "exact"], default="refine")
     options = parser.parse_args()
-ratios = []
+    ratios = []
     for workflow, name in zip(WORKFLOWS, CLASSES, strict=True):
         for size in options.sizes:
             with tempfile.TemporaryDirectory() as scratch:
