@@ -19,6 +19,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # functions, so the warning about their ABI does not apply.
 add_compile_options(-Wall -Wextra -Wno-psabi -Wno-missing-field-initializers -fno-math-errno)
 add_compile_definitions(_GNU_SOURCE RAYFIT_VERSION="${PROJECT_VERSION}")
+# Kernels are also inlined with run-time sizes, where Clang cannot unroll them and says so.
+add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
 if(RAYFIT_WERROR)
   add_compile_options(-Werror)
 endif()

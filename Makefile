@@ -28,8 +28,8 @@ test: $(VENV)/ready
 	$(call check,build)
 
 sanitize: $(VENV)/ready
-	@scripts/install-packages build test lint
-	@CC=clang CXX=clang++ $(call build,build/sanitize,-DRAYFIT_TESTS=ON -DRAYFIT_SANITIZE=ON $(CMAKE_FLAGS))
+	@scripts/install-packages build test
+	@$(call build,build/sanitize,-DRAYFIT_TESTS=ON -DRAYFIT_SANITIZE=ON $(CMAKE_FLAGS))
 	$(call check,build/sanitize)
 
 lint: $(VENV)/ready

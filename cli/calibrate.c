@@ -59,6 +59,11 @@ static rayfit_status begin(invocation *call, rayfit_capture *capture,
         (call->input_count || flag_value(call, "--poses") || flag_value(call, "--stripes")))
         return complain(call, RAYFIT_ERR_ARGUMENT,
                         "a checkpoint holds its own input; new input needs a fresh start");
+    for (int i = 0; resume && i < call->flag_count; i++)
+        if (strncmp(call->flags[i].name, "--pose-", strlen("--pose-")) == 0)
+            return complain(call, RAYFIT_ERR_ARGUMENT,
+                            "a checkpoint holds its poses as they were read; reading them "
+                            "otherwise needs a fresh start");
     if (resume) return rayfit_calibration_load(resume, call->options, calibration, &call->error);
     if (call->input_count == 0 && !flag_value(call, "--upstream"))
         return complain(call, RAYFIT_ERR_ARGUMENT, "usage: rayfit calibrate %s",
@@ -126,6 +131,18 @@ static rayfit_status write_outputs(invocation *call, const rayfit_result *result
     return status;
 }
 
+/* It may lie in the output folder, but must not be one of the outputs. */
+static rayfit_status check_checkpoint(invocation *call, const char *file)
+{
+    const char *name = strrchr(file, '/') ? strrchr(file, '/') + 1 : file;
+    for (const char *const *output = output_names; call->output && *output; output++)
+        if (strcmp(name, *output) == 0)
+            return complain(call, RAYFIT_ERR_ARGUMENT,
+                            "--checkpoint: %s is the name of an output; choose another", name);
+    const rayfit_status status = call->output ? make_output_folder(call) : RAYFIT_OK;
+    return status == RAYFIT_OK ? check_output_file(call, file) : status;
+}
+
 static rayfit_status run(invocation *call, rayfit_result **result)
 {
     rayfit_capture *capture = rayfit_capture_create();
@@ -133,7 +150,7 @@ static rayfit_status run(invocation *call, rayfit_result **result)
     rayfit_calibration *calibration = NULL;
     const char *checkpoint = flag_value(call, "--checkpoint");
     rayfit_status status = call->output ? check_output_folder(call, output_names) : RAYFIT_OK;
-    if (status == RAYFIT_OK && checkpoint) status = check_output_file(call, checkpoint);
+    if (status == RAYFIT_OK && checkpoint) status = check_checkpoint(call, checkpoint);
     if (status == RAYFIT_OK) status = begin(call, capture, &calibration);
     if (status == RAYFIT_OK) status = run_stages(call, calibration);
     if (status == RAYFIT_OK || status == RAYFIT_ERR_DATA)

@@ -16,7 +16,7 @@ static void print_pose(const char *name, const rayfit_pose *pose)
 static void print_camera(const rayfit_camera_result *result, bool is_in_rig)
 {
     const rayfit_camera *camera = &result->camera;
-    printf("\n%s: %s%s, %dx%d, %d views", result->name, camera->model,
+    printf("\n%s: %s%s, %dx%d, %d boards", result->name, camera->model,
            camera->tilted ? ", tilted" : "", camera->width, camera->height, result->views);
     if (is_in_rig && result->errors.count) printf(", RMS %.4f px", result->errors.rms);
     putchar('\n');

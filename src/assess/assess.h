@@ -35,6 +35,8 @@ typedef struct assessment {
     result *result;
     rayfit_camera_result *cameras;
     rayfit_view_result *views;
+    bool resists_corners, resists_stripes; /* a loss keeps their outliers from the fit */
+    bool weighs_plainly;                   /* corners have no loss and no weight */
 } assessment;
 
 void measure_errors(const assessment *assessment);

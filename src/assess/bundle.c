@@ -89,6 +89,21 @@ static void note_undetermined(const rayfit_reconstruction *scene, const problem 
                     images.count, LEAST_OBSERVATIONS, images.list.text);
 }
 
+/* A reconstruction has no image size, so the error is set against the spread of the pixels. The
+ * cost stands for the error, so that outliers under a loss do not count in full. */
+static void note_poor_fit(const rayfit_reconstruction *scene, result *result)
+{
+    const double count = (double)scene->observation_count;
+    double spread = 0;
+    for (size_t i = 0; i < 2 * scene->observation_count; i++)
+        spread += pow(scene->observation_pixel[i] - scene->observation_pixel[i % 2], 2);
+    if (result->shown.solve.converged && 2 * result->shown.solve.final_cost > pow(0.02, 2) * spread)
+        result_note(result, RAYFIT_WEAK, "poor_fit",
+                    "The observations are still %.1f px off. Check for wrong matches, use a robust "
+                    "loss, or start nearer.",
+                    sqrt(2 * result->shown.solve.final_cost / count));
+}
+
 void assess_bundle(const rayfit_reconstruction *scene, const problem *problem, thread_pool *pool,
                    result *result)
 {
@@ -103,6 +118,7 @@ void assess_bundle(const rayfit_reconstruction *scene, const problem *problem, t
     result->shown.observations_used = scene->observation_count;
     result->shown.rms_px = sqrt(total.squared / (double)scene->observation_count);
     assess_convergence(&result->shown.solve, result);
+    note_poor_fit(scene, result);
     note_undetermined(scene, problem, &memory, result);
     if (total.behind)
         result_note(result,

@@ -24,6 +24,16 @@ void assess_calibration(const rayfit_calibration *calibration, const solved_prob
                         arena *scratch, result *result)
 {
     assessment assessment = {&calibration->rig, calibration->next - 1, scratch, result};
+    const stage_options *last = &calibration->options->stages[assessment.stage];
+    assessment.resists_corners = loss_or(last->reprojection_loss, last->loss).kind != LOSS_NONE;
+    assessment.resists_stripes = loss_or(last->laser_loss, last->loss).kind != LOSS_NONE;
+    assessment.weighs_plainly = true;
+    for (const stage_options *stage = calibration->options->stages; stage <= last; stage++)
+        assessment.weighs_plainly &=
+            loss_or(stage->reprojection_loss, stage->loss).kind == LOSS_NONE &&
+            stage->reprojection_weight == 1;
+    for (uint32_t b = 0; b < assessment.rig->board_count; b++)
+        assessment.weighs_plainly &= !assessment.rig->boards[b].seen->weights;
     copy_log(calibration, result);
     if (!describe_rig(assessment.rig, assessment.stage, result, &assessment.cameras,
                       &assessment.views))

@@ -11,24 +11,46 @@
 #define POOR_CHAIN 0.01
 #define USELESS_CHAIN 0.02
 
+/* Shares by which the robot's motion may disagree with the board's size. */
+#define POOR_SCALE 0.02
+#define USELESS_SCALE 0.1
+
+/* Under a loss a few wild corners do no harm, so the fit is judged by the others. */
+static double fit_px(const assessment *assessment, const rayfit_errors *errors)
+{
+    const bool mostly_fits = errors->histogram[4] < errors->count / 5;
+    return assessment->resists_corners && mostly_fits
+               ? fmin(errors->rms, M_SQRT2 * assessment->result->shown.uncertainty.corner_noise_px)
+               : errors->rms;
+}
+
 static void check_fit(const assessment *assessment, uint32_t number)
 {
     const rayfit_camera_result *camera = &assessment->cameras[number];
     const double diagonal = hypot(camera->camera.width, camera->camera.height),
-                 share = camera->errors.rms / diagonal;
-    if (camera->errors.count && !(share < POOR_RMS))
-        result_note(assessment->result, share < USELESS_RMS ? RAYFIT_WEAK : RAYFIT_FAILED,
-                    "poor_fit",
-                    "Camera %s fits its corners to only %.1f px. Check for wrong corners, their "
-                    "order and the board's dimensions, or try another lens model.",
-                    camera->name, camera->errors.rms);
-    const double stripe_share = camera->laser.rms_px / diagonal;
-    if (camera->laser.count && !(stripe_share < POOR_RMS))
-        result_note(assessment->result, stripe_share < USELESS_RMS ? RAYFIT_WEAK : RAYFIT_FAILED,
+                 share = fit_px(assessment, &camera->errors) / diagonal;
+    if (camera->errors.count && isnan(camera->errors.rms))
+        result_note(assessment->result, RAYFIT_FAILED, "poor_fit",
+                    "Some corners end up behind camera %s. If its lens is very wide, use the model "
+                    "fisheye.",
+                    camera->name);
+    else if (camera->errors.count && !(share < POOR_RMS))
+        result_note(
+            assessment->result, share < USELESS_RMS ? RAYFIT_WEAK : RAYFIT_FAILED, "poor_fit",
+            "Camera %s fits its corners to only %.1f px. Check for wrong corners, for a board "
+            "numbered from another corner, and the board's dimensions, or try another lens model.",
+            camera->name, camera->errors.rms);
+    const double stripe_px =
+        assessment->resists_stripes
+            ? fmin(camera->laser.rms_px, assessment->result->shown.uncertainty.stripe_noise_px)
+            : camera->laser.rms_px;
+    if (camera->laser.count && !(stripe_px < POOR_RMS * diagonal))
+        result_note(assessment->result,
+                    stripe_px < USELESS_RMS * diagonal ? RAYFIT_WEAK : RAYFIT_FAILED,
                     "poor_stripes",
                     "The stripes of camera %s fit their plane to only %.1f px. Keep only points "
                     "that lie on the board.",
-                    camera->name, camera->laser.rms_px);
+                    camera->name, stripe_px);
     if (camera->laser.count == 0) return;
     /* A plane through the camera's centre looks the same at every depth. */
     double depth = 0, boards = 0;
@@ -70,7 +92,9 @@ static void check_tilts(const assessment *assessment, uint32_t number)
 static void check_outliers(const assessment *assessment)
 {
     const rayfit_result *shown = &assessment->result->shown;
-    if (!(shown->errors.max > fmax(5, 25 * shown->uncertainty.corner_noise_px))) return;
+    if (assessment->resists_corners ||
+        !(shown->errors.max > fmax(5, 25 * shown->uncertainty.corner_noise_px)))
+        return;
     const rayfit_corner_residual *worst = shown->corners;
     while (!worst->used || worst->error_px != shown->errors.max)
         worst++;
@@ -93,7 +117,9 @@ static void check_unused(const assessment *assessment)
     }
     if (unplaced.text[0])
         result_note(assessment->result, RAYFIT_GOOD, "views_set_aside",
-                    "Set aside for having under 4 corners, or all on a line: %s.", unplaced.text);
+                    "Set aside, since no camera sees 4 corners there that are not on one line "
+                    "(stripes need corners under the same view name): %s.",
+                    unplaced.text);
     if (unpaired.text[0])
         result_note(assessment->result, RAYFIT_WEAK, "views_without_pose",
                     "Set aside for having no robot pose: %s.", unpaired.text);
@@ -111,28 +137,54 @@ static double implied_scale(const assessment *assessment)
                                              : pose_inverse(*rig->views[v].base_from_gripper);
         b[count++] = rig->rig_from_target[v];
     }
-    return count && handeye_solve(a, b, count, &w) ? handeye_scale(a, b, count, &w) : NAN;
+    return count && handeye_solve(a, b, count, &w) ? handeye_scale(a, b, count, &w) : 1;
 }
 
 /* Corrections absorb real errors, so the chain is judged without them. */
 static void check_robot(const assessment *assessment)
 {
     const rayfit_result *shown = &assessment->result->shown;
-    const double excess = sqrt(fmax(pow(shown->handeye.chain_rms_px, 2) -
-                                        (assessment->rig->noise.pixels ? pow(shown->rms_px, 2) : 0),
-                                    0));
+    const double squared_fit =
+        assessment->rig->noise.pixels ? 0 : pow(fit_px(assessment, &shown->errors), 2);
+    const double excess =
+        sqrt(fmax(pow(shown->handeye.chain_rms_px, 2) - pow(shown->rms_px, 2), 0) + squared_fit);
     const double angle =
         isnan(shown->handeye.chain_rms_px)
             ? INFINITY
             : excess / shown->cameras[assessment->rig->reference].camera.params[FX];
-    if (angle < POOR_CHAIN) return;
-    result_note(assessment->result, angle < USELESS_CHAIN ? RAYFIT_WEAK : RAYFIT_FAILED,
+
+    const double scale = implied_scale(assessment), slack = fabs(scale - 1);
+    size_t poses = 0;
+    for (uint32_t v = 0; v < assessment->rig->view_count; v++)
+        poses += assessment->views[v].errors.count > 0;
+    if (poses < 5)
+        result_note(assessment->result, RAYFIT_WEAK, "few_poses",
+                    "Only %zu robot poses: a wrong mount or pose format can fit so few. Add more.",
+                    poses);
+    if (angle < POOR_CHAIN && slack < POOR_SCALE) return;
+    result_note(assessment->result,
+                angle < USELESS_CHAIN && slack < USELESS_SCALE ? RAYFIT_WEAK : RAYFIT_FAILED,
                 "robot_mismatch",
                 "Through the robot's poses the corners are %.3g px off, and the robot's motion "
                 "fits a board %.3g times the given size. "
                 "Check the board's dimensions, mount, pose_unit, pose_format, pose_direction, and "
                 "that each pose is paired with its view.",
-                shown->handeye.chain_rms_px, implied_scale(assessment));
+                shown->handeye.chain_rms_px, scale);
+}
+
+/* Stripes that belong to other views can be fitted only by bending the camera. */
+static void check_joint(const assessment *assessment)
+{
+    const rayfit_result *shown = &assessment->result->shown;
+    if (assessment->stage != STAGE_JOINT || !assessment->weighs_plainly || shown->stage_count < 3)
+        return;
+    const double before = sqrt(2 * shown->stages[shown->stage_count - 3].solve.final_cost /
+                               (double)shown->errors.count);
+    if (shown->rms_px > 1.5 * before + 0.01)
+        result_note(assessment->result, RAYFIT_WEAK, "stripes_disagree",
+                    "The stripes raise the corners' error from %.2f to %.2f px. Check that each is "
+                    "paired with its view and lies on the board.",
+                    before, shown->rms_px);
 }
 
 void check_calibration(const assessment *assessment)
@@ -142,6 +194,7 @@ void check_calibration(const assessment *assessment)
         check_tilts(assessment, c);
         check_fit(assessment, c);
     }
+    check_joint(assessment);
     check_outliers(assessment);
     check_unused(assessment);
     assess_convergence(&assessment->result->shown.solve, assessment->result);

@@ -154,7 +154,10 @@ static double robust_variance(const assessment *assessment, const batch *corners
                          2;
         }
     }
-    return influence * weight / (curvature * curvature);
+    /* No loss beats least squares on clean noise, though a scale far below the noise seems to. */
+    const double least = corners->weight * pow(shown->uncertainty.corner_noise_px, 2) * weight /
+                         (double)shown->errors.count;
+    return fmax(influence * weight / (curvature * curvature), 0.5 * least);
 }
 
 /* sigma^2 = 2F / redundancy over the last stage's solves. A stripe's points count by their weight

@@ -12,7 +12,6 @@
 
 enum { LANES = 4 };
 
-#define KERNEL static inline __attribute__((always_inline))
 #define SEPARATE_KERNEL static __attribute__((noinline))
 #define PREFETCH(address) __builtin_prefetch(address)
 
@@ -21,11 +20,21 @@ enum { LANES = 4 };
     type __attribute__((vector_size(bytes), aligned(sizeof(type)), may_alias))
 #define CONVERT_VECTOR(vector, type) __builtin_convertvector(vector, type)
 
+#if defined(RAYFIT_SANITIZE) /* instrumenting the unrolled kernels takes the compiler many minutes \
+                              */
+#define KERNEL static inline
+#define UNROLL
+#elif defined(__clang__)
+#define KERNEL static inline __attribute__((always_inline))
+#define UNROLL _Pragma("clang loop unroll(full)")
+#else
+#define KERNEL static inline __attribute__((always_inline))
+#define UNROLL _Pragma("GCC unroll 32")
+#endif
+
 #ifdef __clang__
-#define UNROLL _Pragma("unroll")
 #define SHUFFLE(mask_type, a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
-#define UNROLL _Pragma("GCC unroll 32")
 #define SHUFFLE(mask_type, a, b, ...) __builtin_shuffle(a, b, (mask_type){__VA_ARGS__})
 #endif
 

@@ -61,7 +61,10 @@ static rayfit_status filter_corners(job *job, uint32_t camera)
         board->is_placed = board->kept_count >= LEAST_CORNERS;
         placed += board->is_placed;
     }
-    return require_views(job, camera, placed);
+    if (require_views(job, camera, placed) == RAYFIT_OK) return RAYFIT_OK;
+    return calibration_fail(job->calibration, "too_few_views",
+                            "A filter of %g px leaves camera %s only %u views. Raise it.",
+                            job->options->filter, rig->cameras[camera].name, placed);
 }
 
 static double rms_of(const solve_report *report)

@@ -4,8 +4,10 @@
 #include "camera/project.h"
 #include "geometry/average.h"
 
-/* Cuts the stripe's rays with the board. Each stripe weighs the same. Returns whether any hit. */
-static bool add_stripe(const rig *rig, uint32_t board, double (*rays)[3], plane_fit *fit)
+/* Cuts the stripe's rays with the board. Each stripe weighs the same, and points further
+ * than `near[4]` from the plane `near` are left out. Returns whether any point counted. */
+static bool add_stripe(const rig *rig, uint32_t board, const double near[5], double (*rays)[3],
+                       plane_fit *fit)
 {
     const sighting *seen = rig->boards[board].seen;
     const stripe_scene scene = stripe_scene_of(rig, board);
@@ -18,12 +20,36 @@ static bool add_stripe(const rig *rig, uint32_t board, double (*rays)[3], plane_
     for (uint32_t i = 0; i < seen->stripe_count; i++) {
         const double depth = offset / dot3(normal, rays[i]);
         scale3(depth, rays[i], rays[i]);
-        if (depth > 0 && isfinite(depth))
+        if (depth > 0 && fabs(dot3(near, rays[i]) + near[3]) < near[4])
             plane_fit_add(fit, rays[i],
                           (seen->stripe_weights ? seen->stripe_weights[i] : 1) /
                               seen->stripe_count);
     }
     return fit->weight > before;
+}
+
+/* Fits the pooled points, and again without those far from the plane for as long as that helps.
+ * Returns the number of stripes. */
+static uint32_t fit_stripes(job *job, const rig_camera *camera, plane_fit *fit)
+{
+    enum { ROUNDS = 8 };
+    const rig *rig = job->rig;
+    uint32_t most = 0, stripes = 0;
+    for (uint32_t b = camera->first_board; b < camera->end_board; b++)
+        most = MAX(most, rig->boards[b].seen->stripe_count);
+    double(*rays)[3] = arena_array(&job->scratch, most, sizeof *rays), near[5] = {[4] = INFINITY},
+    extents[3];
+    for (int round = 0; rays && round < ROUNDS; round++) {
+        *fit = (plane_fit){0};
+        stripes = 0;
+        for (uint32_t b = camera->first_board; b < camera->end_board; b++)
+            if (rig->boards[b].is_placed) stripes += add_stripe(rig, b, near, rays, fit);
+        if (stripes < 2) break;
+        plane_fit_solve(fit, near, &near[3], extents);
+        if (extents[1] > 30 * extents[0] || 2.5 * extents[0] > 0.9 * near[4]) break;
+        near[4] = 2.5 * extents[0] + 1e-9;
+    }
+    return stripes;
 }
 
 static rayfit_status start_plane(job *job, uint32_t number)
@@ -32,13 +58,8 @@ static rayfit_status start_plane(job *job, uint32_t number)
     const rig_camera *camera = &rig->cameras[number];
     parameters *known = &rig->blocks[camera_block(number, PART_NORMAL)];
     plane_fit fit = {0};
-    uint32_t stripes = 0;
-    for (uint32_t b = camera->first_board; b < camera->end_board; b++) {
-        double(*rays)[3] =
-            arena_array(&job->scratch, rig->boards[b].seen->stripe_count, sizeof *rays);
-        if (!rays) return FAIL_MEMORY(job->error);
-        if (rig->boards[b].is_placed) stripes += add_stripe(rig, b, rays, &fit);
-    }
+    const uint32_t stripes = fit_stripes(job, camera, &fit);
+    if (job->scratch.failed) return FAIL_MEMORY(job->error);
     const uint32_t needed = parameters_are_given(known) ? 1 : 2;
     if (stripes < needed)
         return calibration_fail(job->calibration, "too_few_stripes",
@@ -56,7 +77,8 @@ static rayfit_status start_plane(job *job, uint32_t number)
                                 "The stripes of camera %s span no plane: across their common line "
                                 "they spread by %.2g m one way and %.2g m the other. "
                                 "Add views with the board at other distances, and keep only points "
-                                "that lie on the board.",
+                                "that lie on the board. Stripes or robot poses that belong to "
+                                "other views, or a wrong pose_format, also cause this.",
                                 camera->name, extents[1], extents[0]);
     /* A given distance chooses the normal's sign. */
     const parameters *given = &rig->blocks[camera_block(number, PART_DISTANCE)];

@@ -202,6 +202,12 @@ static void add_stripe(builder *builder, uint32_t number)
         stripe_pixels_per_radian(&scene, seen->stripe_count, (const double *)seen->stripe, weights);
     for (uint32_t i = 0; by_angle && i < seen->stripe_count; i++)
         weights[i] *= weights[i] * (seen->stripe_weights ? seen->stripe_weights[i] : 1);
+    /* Metres would weigh nothing beside pixels, so by default they count at the board's scale. */
+    const bool is_rescaled =
+        context->measure == STRIPE_METRES && isnan(builder->options->laser_weight);
+    for (uint32_t i = 0; is_rescaled && i < seen->stripe_count; i++)
+        weights[i] = pow(scene.params[FX] / norm3(scene.cam_from_target.translation), 2) *
+                     (seen->stripe_weights ? seen->stripe_weights[i] : 1);
     const double weight = isnan(builder->options->laser_weight) ? 2.0 / MAX(count, 2)
                                                                 : builder->options->laser_weight;
     *batch = (struct batch){&stripe_factor,
@@ -213,7 +219,7 @@ static void add_stripe(builder *builder, uint32_t number)
                             count,
                             rows,
                             (const double *)seen->stripe,
-                            by_angle ? weights : seen->stripe_weights};
+                            by_angle || is_rescaled ? weights : seen->stripe_weights};
 }
 
 static pose_prior *add_priors(builder *builder)

@@ -35,6 +35,15 @@ static rayfit_status take_lens(rig *rig, const rayfit_options *options, uint32_t
                       source->height);
     rig_set_lens(rig, number, options_lens(options, camera->name, number, theirs));
     const bool alike = lens_describe(theirs)->projection == lens_describe(camera->lens)->projection;
+    const bool is_same = theirs.model == camera->lens.model && theirs.tilted == camera->lens.tilted;
+    if (!is_same &&
+        !memchr(
+            constraints_of(rig, options, STAGE_INTRINSICS, camera_block(number, PART_LENS)).fixed,
+            false, (size_t)lens_size(camera->lens)))
+        return REFUSE(error,
+                      "camera %s is to be held as the starting result has it, so model and tilted "
+                      "cannot change it",
+                      camera->name);
     parameters *lens = &rig->blocks[camera_block(number, PART_LENS)];
     for (int i = 0; i < (alike ? lens->size : FIRST_COEFFICIENT); i++) {
         for (int j = 0; j < lens_size(theirs); j++) {

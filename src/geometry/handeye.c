@@ -65,8 +65,29 @@ bool handeye_solve(const pose *a, const pose *b, size_t count, pose *x)
     return true;
 }
 
+static double squared_misfit(const pose *a, const pose *b, size_t count, const double q[4],
+                             const double solution[7])
+{
+    double sum = 0, gap[3];
+    for (size_t i = 0; i < count; i++) {
+        rotation_apply(q, b[i].translation, gap);
+        add_scaled3(solution, solution[6], gap, gap);
+        pose_apply(&a[i], gap, gap);
+        add_scaled3(gap, -1, solution + 3, gap);
+        sum += dot3(gap, gap);
+    }
+    return sum;
+}
+
 double handeye_scale(const pose *a, const pose *b, size_t count, const pose *x)
 {
-    double solution[7];
-    return solve_translations(a, b, count, x->rotation, 7, solution) ? solution[6] : NAN;
+    double scaled[7], plain[7];
+    if (!solve_translations(a, b, count, x->rotation, 7, scaled) ||
+        !solve_translations(a, b, count, x->rotation, 6, plain))
+        return 1;
+    plain[6] = 1;
+    return 4 * squared_misfit(a, b, count, x->rotation, scaled) <
+                   squared_misfit(a, b, count, x->rotation, plain)
+               ? scaled[6]
+               : 1;
 }

@@ -17,6 +17,7 @@ motion_spread handeye_spread(const pose *a, size_t count);
 
 bool handeye_solve(const pose *a, const pose *b, size_t count, pose *x);
 
-/* The factor on B's translations that fits best, given X's rotation; NaN if the motion leaves it
- * open. It is 1 where robot and board agree on the metre. */
+/* The factor on B's translations that fits best, given X's rotation. It is 1 where robot and board
+ * agree on the metre, and also unless it halves the misfit: motion about one point leaves it open.
+ */
 double handeye_scale(const pose *a, const pose *b, size_t count, const pose *x);

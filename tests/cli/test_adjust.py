@@ -223,3 +223,8 @@ def test_real_problems_reach_the_minimum_that_ceres_finds(tmp_path, name, ceres_
     )
     assert result["verdict"] == "good"
     assert bal_cost((tmp_path / "out.txt").read_text()) == pytest.approx(ceres_cost, 1e-5)
+
+
+def test_wrong_matches_are_not_called_good(tmp_path):
+    run("simulate", "scene", "-o", tmp_path, "--cameras", 8, "--points", 200, "--outliers", 0.5)
+    assert "poor_fit" in codes(report("adjust", tmp_path / "scene.txt", "--fix", "intrinsics"))

@@ -333,3 +333,15 @@ def test_stored_files_of_version_1_open(tmp_path):
         "calibrate", *arguments, "--init", stored / "result-1.json", "--fix", "intrinsics"
     )
     assert started["cameras"][0]["params"] == saved["cameras"][0]["params"]
+
+
+def test_a_held_lens_keeps_its_model(cell):
+    flags = ["--init", cell[1], "--fix", "intrinsics", "--model", "pinhole"]
+    assert "cannot change" in run("calibrate", cell[0][0], *flags, status=2).stderr
+
+
+def test_a_checkpoint_may_lie_beside_the_outputs(cell, tmp_path):
+    run(
+        "calibrate", cell[0][0], "-o", tmp_path / "new", "--checkpoint", tmp_path / "new/state.json"
+    )
+    run("calibrate", cell[0][0], "-o", tmp_path, "--checkpoint", tmp_path / "result.json", status=2)

@@ -273,3 +273,33 @@ def test_real_sets_match_their_reference_fits(folder):
             * report(*plain, "--stripes", folder / "stripes.csv")["cameras"][0]["laser"]["rms_m"]
             < 1.25 * expected["laser_rms_mm"]
         )
+
+
+@pytest.mark.parametrize("scale, verdict", [(1.05, "weak"), (0.85, "failed")])
+def test_a_wrong_board_size_shows_against_the_robot(tmp_path, scale, verdict):
+    arguments, _ = simulate("handeye", tmp_path)
+    write_rows(
+        arguments[0],
+        [row | {k: scale * float(row[k]) for k in "XY"} for row in read_rows(arguments[0])],
+    )
+    result = report("calibrate", *arguments, status=3 * (verdict == "failed"))
+    assert result["verdict"] == verdict and "robot_mismatch" in codes(result)
+
+
+def test_wild_corners_and_stripe_points_pass_under_a_loss(tmp_path):
+    arguments, truth = simulate("laser", tmp_path)
+    for table, every in (("corners.csv", 200), ("stripes.csv", 20)):
+        rows = read_rows(tmp_path / table)
+        for row in rows[7::every]:
+            row["u"] = (float(row["u"]) + 300) % 1280
+        write_rows(tmp_path / table, rows)
+    result = report("calibrate", *arguments, "--loss", "cauchy:1", "--laser-weight", 1)
+    assert result["verdict"] == "good"
+    assert_near_truth(result, truth, 0.01)
+
+
+def test_stripes_in_metres_count_in_the_joint_stage(tmp_path):
+    arguments, truth = simulate("laser", tmp_path)
+    result = report("calibrate", *arguments, "--laser-residual-type", "point-to-plane")
+    assert result["verdict"] == "good"
+    assert_near_truth(result, truth, 0.01)
