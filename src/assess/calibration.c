@@ -14,6 +14,8 @@ static void copy_log(const rayfit_calibration *calibration, result *result)
             entry->stage, entry->camera ? arena_string(arena, entry->camera) : NULL, entry->solve};
         stages[i].solve.trace =
             trace ? memcpy(trace, entry->solve.trace, points * sizeof *trace) : NULL;
+        stages[i].solve.termination = arena_string(arena, entry->solve.termination);
+        stages[i].solve.linear_solver = arena_string(arena, entry->solve.linear_solver);
         result->shown.solve = stages[i].solve;
     }
     result->shown.stages = stages;
