@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import vision_calibration as vc
+
 from common import print_ratios, rayfit
 from scenes import SIZES, WORKFLOWS, Scene
 

@@ -12,6 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+
 from common import rayfit
 from scenes import Scene, all_scenes, errors_against_truth
 
@@ -55,7 +56,7 @@ def main() -> None:
     parser.add_argument("--only", default="", help="scenes whose name contains this")
     parser.add_argument("--runs", type=int, default=3)
     options = parser.parse_args()
-    groups = defaultdict(list)
+    groups: dict[str, list[dict[str, float]]] = defaultdict(list)
     with tempfile.TemporaryDirectory() as scratch:
         for scene in all_scenes(options.fisheye):
             if options.only not in str(scene):

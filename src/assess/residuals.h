@@ -16,7 +16,7 @@ static inline double pixel_distance(const double a[2], const double b[2])
 /* The sigma of one pixel coordinate, from the median residual, so that outliers do not count. */
 double corner_noise(const rig *rig, arena *scratch);
 
-stripe_scene stripe_scene_of(const rig *rig, uint32_t board);
+stripe_scene stripe_scene_of(const rig *rig, uint32_t number);
 
 /* The sigma of a normal distribution over the median of its absolute values. */
 #define SIGMAS_PER_MEDIAN 1.4826

@@ -19,7 +19,7 @@ typedef struct camera_start {
     lens_guess guess;
 } camera_start;
 
-rayfit_status camera_start_begin(job *job, uint32_t camera, camera_start *out);
+rayfit_status camera_start_begin(job *job, uint32_t number, camera_start *out);
 
 /* The angle from the axis of the outermost corner. */
 double guess_field_angle(const lens_guess *guess);

@@ -20,8 +20,8 @@ typedef enum key_kind {
 typedef struct config_key {
     const char *name;
     key_kind kind;
-    const char *target;
     unsigned stages;
+    const char *target;
 } config_key;
 
 /* In the order in which they apply; ends with a NULL name. "solver" applies before the options. */

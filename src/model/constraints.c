@@ -255,9 +255,10 @@ rayfit_status rules_check(const rig *rig, const rayfit_options *options, rayfit_
 rayfit_status rules_apply(rig *rig, const rayfit_options *options, rayfit_error *error)
 {
     /* Rules for all cameras first, so that those for one camera win. */
-    for (size_t visit = 0; visit < 2 * options->rule_count; visit++) {
-        const rule *rule = &options->rules[visit % options->rule_count];
-        if (rule->kind != RULE_START || !rule->camera != (visit < options->rule_count)) continue;
+    const size_t count = options->rule_count;
+    for (size_t visit = 0; visit < 2 * count; visit++) {
+        const rule *rule = &options->rules[visit < count ? visit : visit - count];
+        if (rule->kind != RULE_START || !rule->camera != (visit < count)) continue;
         for (uint32_t block = 0; block < rig->block_count; block++) {
             for (int i = 0; block_is_in_use(rig, block) && i < rig->blocks[block].size; i++) {
                 if (!rule_matches(rig, rule, block, i)) continue;

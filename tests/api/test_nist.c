@@ -64,7 +64,7 @@ static void evaluate(const void *formula, const rayfit_dual *const *blocks, cons
     static rayfit_dual (*const operators[])(rayfit_dual, rayfit_dual) = {
         rayfit_add, rayfit_sub, rayfit_mul, rayfit_div, rayfit_pow, rayfit_atan2};
     static const char symbols[] = "+-*/^@", columns[] = "yxz";
-    rayfit_dual stack[16], *top = stack;
+    rayfit_dual stack[16] = {{0}}, *top = stack;
     for (const char *at = formula; *at; at += strcspn(at, " "), at += *at == ' ') {
         if (strchr(symbols, *at)) {
             top--;

@@ -11,6 +11,7 @@ import subprocess
 import cv2
 import numpy as np
 import pytest
+
 from program import BUILD, DATA, RAYFIT, codes, needs_data, report, run
 
 

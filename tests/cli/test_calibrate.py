@@ -4,6 +4,7 @@ import subprocess
 import cv2
 import numpy as np
 import pytest
+
 from program import BUILD, DATA, codes, needs_data, read_rows, report, run, write_rows
 
 

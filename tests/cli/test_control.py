@@ -4,6 +4,7 @@ import json
 
 import jsonschema
 import pytest
+
 from geometry import gap
 from program import ROOT, codes, report, run, simulate
 

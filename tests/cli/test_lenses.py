@@ -4,6 +4,7 @@ import subprocess
 import cv2
 import numpy as np
 import pytest
+
 from program import BUILD, report, simulate
 
 K = {"fx": 900.0, "fy": 910.0, "cx": 640.0, "cy": 470.0}

@@ -3,6 +3,7 @@ import json
 import cv2
 import numpy as np
 import pytest
+
 from geometry import matrix
 from program import DATA, needs_data, read_rows, report, run, simulate
 

@@ -4,6 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
+
 from geometry import gap, matrix
 from program import (
     BUILD,
