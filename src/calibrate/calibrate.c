@@ -137,7 +137,8 @@ rayfit_status rayfit_calibration_step(rayfit_calibration *calibration, rayfit_er
 static rayfit_status assess(rayfit_calibration *calibration, result *result, rayfit_error *error)
 {
     job job = begin_job(calibration, calibration->next - 1, error);
-    const problem_plan plan = stage_plan(&job);
+    problem_plan plan = stage_plan(&job);
+    plan.holds_extrinsics = false; /* they were estimated too, so their error counts */
     stage_problem built;
     solver *solver = NULL;
     rayfit_status status = stage_problem_build(&job, &plan, &built);
