@@ -90,9 +90,6 @@ rayfit_status run_handeye(job *job)
             stations.count);
     if (!has_start) TRY(find_handeye(job, &stations));
     TRY(close_chain(job, &stations));
-    for (uint32_t v = 0; v < rig->view_count; v++)
-        if (rig->views[v].is_placed)
-            rig->rig_from_target[v] = rig_through_robot(rig, v, POSE_IDENTITY);
-    rig_place_boards(rig);
+    rig_follow_robot(rig);
     return stage_refine(job);
 }

@@ -70,14 +70,6 @@ void stage_suggest_pose(const job *job, uint32_t block, pose value)
     stage_suggest(job, block, vectors);
 }
 
-static void follow_robot(rig *rig)
-{
-    for (uint32_t v = 0; v < rig->view_count; v++)
-        if (rig->views[v].is_placed)
-            rig->rig_from_target[v] = rig_through_robot(rig, v, rig->corrections[v]);
-    rig_place_boards(rig);
-}
-
 /* Variance components: each group's sigma is scaled by its corrections' squares over the share of
  * them that the images, and not the prior, determine. */
 static robot_noise estimate_noise(const rig *rig, const covariance *covariance)
@@ -110,7 +102,7 @@ static rayfit_status solve_with_noise(job *job, const stage_problem *built, solv
     arena *memory = &job->calibration->memory;
     const stage_options *options = &job->options->stages[job->stage];
     TRY(solver_run(solver, memory, report, job->error));
-    follow_robot(rig);
+    rig_follow_robot(rig);
     robot_noise next = rig->noise;
     next.pixels = fmax(corner_noise(rig, &job->scratch) * sqrt(options->reprojection_weight),
                        least_noise.pixels);
@@ -163,7 +155,7 @@ rayfit_status stage_refine(job *job)
         if (plan.poses == POSE_BY_ROBOT) rig->noise = (robot_noise){0};
         TRY(stage_solve(job, &plan, &settings, &report));
     }
-    if (plan.poses == POSE_BY_ROBOT) follow_robot(rig);
+    if (plan.poses == POSE_BY_ROBOT) rig_follow_robot(rig);
     if (plan.poses == POSE_OF_VIEW) rig_place_boards(rig);
     calibration_log(job->calibration, job->stage, NULL, &report);
     return RAYFIT_OK;

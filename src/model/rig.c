@@ -98,6 +98,14 @@ void rig_place_boards(rig *rig)
     }
 }
 
+void rig_follow_robot(rig *rig)
+{
+    for (uint32_t v = 0; v < rig->view_count; v++)
+        if (rig->views[v].is_placed)
+            rig->rig_from_target[v] = rig_through_robot(rig, v, rig->corrections[v]);
+    rig_place_boards(rig);
+}
+
 const char *rig_workflow(const rig *rig)
 {
     static const char *const names[2][2][2] = {

@@ -104,4 +104,7 @@ pose rig_through_robot(const rig *rig, uint32_t view, pose correction);
 /* Derives each board's pose from its view's. */
 void rig_place_boards(rig *rig);
 
+/* Derives each placed view's pose through the robot and its correction, and then the boards'. */
+void rig_follow_robot(rig *rig);
+
 const char *rig_workflow(const rig *rig);
