@@ -11,7 +11,8 @@ typedef enum rayfit_verdict { RAYFIT_GOOD, RAYFIT_WEAK, RAYFIT_FAILED } rayfit_v
 
 typedef struct rayfit_finding {
     const char *code;
-    const char *message; /**< what is wrong, where, and what to do */
+    const char *message;    /**< what is wrong, where, and what to do */
+    rayfit_verdict verdict; /**< the best that a result with it can have; the gravest come first */
 } rayfit_finding;
 
 typedef struct rayfit_trace_point {
@@ -46,11 +47,53 @@ typedef struct rayfit_plane {
     double normal[3], distance;
 } rayfit_plane;
 
+/** One standard deviation of a pose a_from_b, along and about the axes of frame a. */
+typedef struct rayfit_pose_sigma {
+    double translation_mm[3], rotation_deg[3];
+} rayfit_pose_sigma;
+
+/** The error of a point that the laser measures, along its ray: the worst across the stripe. */
+typedef struct rayfit_height_error {
+    double distance_m;  /**< from the camera */
+    double sigma_m;     /**< from the calibration's uncertainty */
+    double per_pixel_m; /**< for each pixel by which the stripe's centre is off */
+} rayfit_height_error;
+
 typedef struct rayfit_laser_result {
     size_t count; /**< stripe points used; 0 if the camera has no laser */
     rayfit_plane in_camera, in_rig;
     double rms_m, rms_px;
+    double height_rms_m; /**< how far above or below the board the laser measures its own stripes */
+    double angle_deg;    /**< between the rays and the plane, on average */
+    rayfit_height_error range[3]; /**< the near, middle and far third of the stripe points */
 } rayfit_laser_result;
+
+typedef enum rayfit_trial_outcome {
+    RAYFIT_TRIAL_CHOSEN,
+    RAYFIT_TRIAL_BETTER, /**< but by too little, or it is not one-to-one */
+    RAYFIT_TRIAL_AS_GOOD,
+    RAYFIT_TRIAL_WORSE
+} rayfit_trial_outcome;
+
+/** A lens model that was fitted to one camera's views, to choose among. */
+typedef struct rayfit_model_trial {
+    rayfit_camera camera;
+    unsigned held; /**< bit i is set if `camera.params[i]` was held at zero */
+    int is_one_to_one;
+    double rms_px, held_out_px; /**< the latter with each view left out of the lens's fit in turn */
+    rayfit_trial_outcome outcome;
+} rayfit_model_trial;
+
+enum { RAYFIT_MAP_COLUMNS = 17, RAYFIT_MAP_ROWS = 13 };
+
+/** The RMS distance by which a ray's pixel may be off, once the camera is turned to fit best where
+ *  corners were seen. The grid runs from the first pixel to the last; NaN where there is no ray,
+ * and infinite where the views say next to nothing. */
+typedef struct rayfit_projection_map {
+    double sigma_px[RAYFIT_MAP_ROWS][RAYFIT_MAP_COLUMNS];
+    double seen_px, worst_px; /**< the RMS where corners were seen; the largest */
+    const char *next_view; /**< advice, where the worst is over 0.3% of the diagonal; else NULL */
+} rayfit_projection_map;
 
 typedef struct rayfit_camera_result {
     const char *name;
@@ -60,6 +103,11 @@ typedef struct rayfit_camera_result {
     rayfit_errors errors;
     rayfit_pose cam_from_rig;
     rayfit_laser_result laser;
+    rayfit_pose_sigma cam_from_rig_sigma;
+    double valid_radius_px; /**< about the principal point; 0 if the whole image is one-to-one */
+    const rayfit_projection_map *projection; /**< NULL without a covariance */
+    size_t trial_count;
+    const rayfit_model_trial *trials; /**< if the model was chosen */
 } rayfit_camera_result;
 
 typedef struct rayfit_view_result {
@@ -68,6 +116,7 @@ typedef struct rayfit_view_result {
     rayfit_errors errors;
     double robot_correction[6]; /**< a rotation vector and a translation, in the gripper's frame */
     double covariance[36];      /**< of that correction, or without a robot of the pose's twist */
+    double chain_rms_px;        /**< through its robot pose as given */
 } rayfit_view_result;
 
 typedef struct rayfit_handeye_result {
@@ -76,6 +125,7 @@ typedef struct rayfit_handeye_result {
     rayfit_pose target;  /**< base_from_target, or for eye-to-hand gripper_from_target */
     double chain_rms_px; /**< through the robot's poses as given, without corrections */
     double rot_sigma, trans_sigma, sigma_px; /**< the noise that weighted the corrections, or 0 */
+    rayfit_pose_sigma rig_sigma, target_sigma;
 } rayfit_handeye_result;
 
 /** `camera` and `view` index the result's arrays. What cannot be computed is NaN. */
@@ -87,6 +137,7 @@ typedef struct rayfit_corner_residual {
 
 typedef struct rayfit_stripe_residual {
     uint32_t camera, view, feature;
+    int used;
     double observed_px[2], residual_m, residual_px;
 } rayfit_stripe_residual;
 
@@ -106,9 +157,11 @@ typedef struct rayfit_uncertainty {
     const char *status;
     rayfit_names culprits; /**< the parameters that are undetermined or at a bound */
     rayfit_names free, held,
-        started;              /**< the shared parameters; the last had a start from the user */
-    const double *covariance; /**< square, over `free`; NULL unless available */
+        started; /**< the shared parameters; the last had a start from the user */
+    const double *covariance, *correlation; /**< square, over `free`; NULL unless available */
     double corner_noise_px, stripe_noise_px;
+    double inflation; /**< the most that a sigma was raised because the views disagree beyond their
+                         noise */
 } rayfit_uncertainty;
 
 typedef struct rayfit_photo_result {
@@ -124,6 +177,13 @@ typedef struct rayfit_pose_edge {
     rayfit_pose first_from_second;
     double information[36];
 } rayfit_pose_edge;
+
+/** An observation that an adjustment set aside. The image and the point are given by their ids. */
+typedef struct rayfit_outlier {
+    size_t observation;
+    uint64_t image, point;
+    double error_px;
+} rayfit_outlier;
 
 typedef struct rayfit_matrix_entry {
     uint32_t row, column;
@@ -173,7 +233,10 @@ typedef struct rayfit_result {
     rayfit_solve_report solve; /**< the last one */
     rayfit_timing timing;
 
-    rayfit_analysis analysis; /**< of an adjustment */
+    /* Adjustment only. */
+    rayfit_analysis analysis;
+    size_t outlier_count;
+    const rayfit_outlier *outliers;
 
     /* Detection only. */
     size_t photo_count;
@@ -189,6 +252,8 @@ typedef struct rayfit_result {
     const rayfit_stripe_line *stripes;
     rayfit_errors errors;
     rayfit_handeye_result handeye;
+    int is_bent;
+    double bend_m[2], bend_sigma_m[2]; /**< how far the board's middle stands out, along X and Y */
     rayfit_uncertainty uncertainty;
 } rayfit_result;
 

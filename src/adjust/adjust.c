@@ -1,63 +1,7 @@
 /* The order of an adjustment. It works on a copy, and stores that only once all has gone well. */
 #include "adjust/adjust.h"
 
-#include "assess/assess.h"
-
 #include <unistd.h>
-
-#define LEAST_SIGMA_PX 0.01
-
-static rayfit_status run(bundle *self, const holds *held, size_t freedoms, solve_report *report,
-                         rayfit_error *error)
-{
-    const problem problem = bundle_problem(self, held, self->arena);
-    if (self->arena->failed) return FAIL_MEMORY(error);
-    solver *solver = NULL;
-    TRY(solver_create(&problem, &self->settings, &solver, error));
-    rayfit_error cause;
-    const solver_size size = solver_count(solver);
-    rayfit_status status = RAYFIT_OK;
-    if (size.residuals + freedoms < size.unknowns) {
-        status = RESULT_FAIL(self->result, "too_few_observations",
-                             "%zu observations cannot determine %zu unknowns. Add observations, or "
-                             "hold the lens parameters.",
-                             size.residuals / 2, size.unknowns - freedoms);
-    } else {
-        status = solver_run(solver, &self->result->memory, report, &cause);
-        if (status == RAYFIT_ERR_DATA)
-            result_note(self->result, RAYFIT_FAILED, "bad_start",
-                        "%s. Check for a point at depth zero and for huge values.", cause.message);
-        else if (status != RAYFIT_OK)
-            error_format(error, "%s", cause.message);
-    }
-    solver_destroy(solver);
-    return status;
-}
-
-static rayfit_status solve_selection(bundle *self, rayfit_error *error)
-{
-    /* A pose graph is all but linear. With its first pose held it needs no damping. */
-    const bool is_graph = self->used == 0;
-    const holds held = is_graph ? hold_gauge(self, self->arena) : self->held;
-    if (self->arena->failed) return FAIL_MEMORY(error);
-    if (is_graph) self->settings.initial_damping = 1e-12;
-    solve_report report = {0};
-    TRY(run(self, &held, is_graph ? 0 : bundle_freedoms(self), &report, error));
-    result_extend_solve(self->result, &report);
-    return RAYFIT_OK;
-}
-
-static rayfit_status select_all(bundle *self, rayfit_error *error)
-{
-    bundle_select(self, self->arena);
-    find_parts(self);
-    if (self->arena->failed) return FAIL_MEMORY(error);
-    if (self->part_count) return RAYFIT_OK;
-    return RESULT_FAIL(self->result, "too_few_observations", "%s",
-                       self->scene->observation_count
-                           ? "No point lies in front of two images that see it."
-                           : "There are no observations.");
-}
 
 /* Far from the origin, as in UTM, a step is lost in the rounding of the values. */
 static similarity move_to_origin(const bundle *self)
@@ -72,55 +16,6 @@ static similarity move_to_origin(const bundle *self)
     if (dot3(centres.from, centres.from) > 1e4 * centres.from_squared / centres.count)
         memcpy(move.from, centres.from, sizeof move.from);
     return move;
-}
-
-/* Lets in what the solve brought from behind its camera to where it was seen. */
-static bool review_barred(bundle *self, const bundle_errors *errors)
-{
-    bool changed = false;
-    for (size_t i = 0; i < self->scene->observation_count; i++) {
-        const float off = errors->of_observations[i];
-        if (!self->is_barred[i] || off == BEHIND_CAMERA || !(off < 10 * fmax(errors->rms, 1)))
-            continue;
-        self->is_barred[i] = false;
-        changed = true;
-    }
-    return changed;
-}
-
-static rayfit_status refine(bundle *self, const rayfit_reconstruction *start, bundle_errors *errors,
-                            rayfit_error *error)
-{
-    const rayfit_reconstruction *scene = self->scene;
-    const bool iterates = self->settings.max_iters > 0;
-    /* Priors first weigh little, so that a wrong one does not pass for noise in the pixels. */
-    const bool reweighs = (scene->prior_count || scene->edge_count) && self->used &&
-                          isnan(self->options->adjustment.pixel_sigma);
-    if (reweighs && iterates) self->sigma_px = 5 * LEAST_SIGMA_PX;
-
-    TRY(solve_selection(self, error));
-    self->result->shown.timing.solve = clock_seconds() - self->settings.clock_start;
-    *errors = measure_bundle(self);
-    if (self->arena->failed) return FAIL_MEMORY(error);
-    bool turns_only = false;
-    if (iterates && self->part_count == 1 && bundle_freedoms(self) == 7 &&
-        scene->sensor_count == 0 && errors->has_little_parallax)
-        TRY(try_one_centre(self, start, &turns_only, error));
-    if (reweighs) self->sigma_px = fmax(errors->sigma, LEAST_SIGMA_PX);
-    const bool repeats =
-        iterates && !turns_only &&
-        ((!self->options->adjustment.from_tracks && review_barred(self, errors)) || reweighs);
-    if (repeats) {
-        TRY(select_all(self, error));
-        TRY(solve_selection(self, error));
-    }
-    if (repeats || turns_only) {
-        self->result->shown.timing.solve = clock_seconds() - self->settings.clock_start;
-        *errors = measure_bundle(self);
-    }
-    errors->turns_only = turns_only;
-    if (!reweighs && isnan(self->options->adjustment.pixel_sigma)) self->sigma_px = errors->sigma;
-    return self->arena->failed ? FAIL_MEMORY(error) : RAYFIT_OK;
 }
 
 /* What was neither solved nor taken to another frame keeps its exact bits. */

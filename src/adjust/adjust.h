@@ -1,6 +1,8 @@
 /* The steps of a bundle adjustment. Those that return nothing fail by `arena->failed`. */
 #pragma once
 
+#include "assess/assess.h"
+#include "assess/outliers.h"
 #include "geometry/similarity.h"
 #include "model/bundle.h"
 
@@ -25,6 +27,35 @@ static inline uint32_t find_root(uint32_t *parents, uint32_t item)
 
 /* bundle_problem.c. The blocks are the scene's own arrays. */
 problem bundle_problem(const bundle *self, const holds *held, arena *arena);
+
+void set_image_loss(problem *problem, loss loss);
+
+/* refine.c */
+
+/* The selection and its parts; fails if there are none. */
+rayfit_status select_all(bundle *self, rayfit_error *error);
+rayfit_status refine(bundle *self, const rayfit_reconstruction *start, bundle_errors *errors,
+                     rayfit_error *error);
+
+/* screen.c */
+noise_level bundle_noise(const bundle *self, const bundle_errors *errors, double spare);
+
+/* Whether an observation in use is this many times past its limit. */
+bool has_outliers(const bundle *self, const bundle_errors *errors, noise_level noise,
+                  double factor);
+
+/* Whether many of those that were set aside fit well now. */
+bool has_false_outliers(const bundle *self, const bundle_errors *errors, noise_level noise);
+
+/* Judges every observation afresh, or bars only the folded ones. Returns whether anything changed.
+ */
+bool set_outliers_aside(bundle *self, const bundle_errors *errors, noise_level noise,
+                        bool only_folded);
+bool *points_in_doubt(const bundle *self, const bundle_errors *errors, noise_level noise);
+
+/* consensus.c */
+void place_by_consensus(bundle *self, const rayfit_reconstruction *start, const bool *is_in_doubt,
+                        double limit_px);
 
 /* gauge.c */
 

@@ -150,3 +150,10 @@ problem bundle_problem(const bundle *self, const holds *held, arena *arena)
     return (problem){sets, FIRST_LENS_SET + (uint32_t)scene->camera_count, batches,
                      (uint32_t)(to.next - batches)};
 }
+
+/* The batches came from this file's arena, and the solver reads their losses afresh in each run. */
+void set_image_loss(problem *problem, loss loss)
+{
+    for (uint32_t b = 0; b < problem->batch_count && problem->batches[b].own; b++)
+        ((batch *)problem->batches)[b].loss = loss;
+}

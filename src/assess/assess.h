@@ -4,7 +4,7 @@
 #include "model/bundle.h"
 #include "model/calibration.h"
 #include "model/result.h"
-#include "solver/covariance.h"
+#include "solver/influence.h"
 
 #include <rayfit/adjust.h>
 
@@ -19,44 +19,44 @@ typedef struct point_errors {
 
 #define BEHIND_CAMERA (-1.0F)
 
+/* A zeroed one is empty. */
 typedef struct bundle_errors {
+    buckets by_image;       /* all observations, used or not */
     float *of_observations; /* in pixels, or BEHIND_CAMERA */
+    float *in_sigmas;       /* the same, if observations have covariances */
     bool *is_folded;        /* by observation */
+    struct image_frame *images;
+    bool has_strays;     /* some in use are folded, or behind a camera that cannot see there */
+    double rms, largest; /* these three are of the observations in use */
+    size_t behind;
+
     point_errors *of_points;
-    double rms, sigma; /* the latter of one coordinate, allowing for the unknowns */
-    size_t behind;     /* of the observations in use */
+    double sigma; /* of one coordinate, allowing for the unknowns */
     bool has_little_parallax, turns_only;
 } bundle_errors;
 
-/* After a solve. Both fail by `arena->failed`; the second also marks the weak points. */
-bundle_errors measure_bundle(const bundle *self);
+/* The first fills the upper part, and the second, after a solve, the rest. These and the next fail
+ * by `arena->failed`, and that also marks the weak points. */
+void measure_observations(const bundle *self, bundle_errors *errors);
+void summarise_errors(const bundle *self, bundle_errors *errors);
 void assess_bundle(bundle *self, const bundle_errors *errors);
 
 /* Fails a calibration whose corners no camera of the given size could have seen. */
 rayfit_status assess_capture(rayfit_calibration *calibration);
 
+/* A model that was chosen for being simple holds coefficients at zero that may not be. This frees
+ * them again in a fork, so that the covariance owns up to them. Returns whether there were any. */
+bool widen_lenses(rig *fork);
+
 /* The last stage's problem: its sets are the rig's blocks, then the poses. */
 typedef struct solved_problem {
+    const rig *widened; /* whose problem it is: the rig, or that fork */
     const problem *problem;
+    size_t unknowns;
+    clusters clusters;
     const covariance *covariance; /* NULL if there is none */
 } solved_problem;
 
-/* Fills the result from the calibration as it stands. The steps below are its parts. */
+/* Fills the result from the calibration as it stands. */
 void assess_calibration(const rayfit_calibration *calibration, const solved_problem *solved,
                         arena *scratch, result *result);
-
-/* A calibration's result while it is being filled. */
-typedef struct assessment {
-    const rig *rig;
-    stage stage; /* the last that ran */
-    arena *scratch;
-    result *result;
-    rayfit_camera_result *cameras;
-    rayfit_view_result *views;
-    bool resists_corners, resists_stripes; /* a loss keeps their outliers from the fit */
-    bool weighs_plainly;                   /* corners have no loss and no weight */
-} assessment;
-
-void measure_errors(const assessment *assessment);
-void measure_uncertainty(const assessment *assessment, const solved_problem *solved);
-void check_calibration(const assessment *assessment);

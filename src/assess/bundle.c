@@ -2,6 +2,7 @@
 #include "assess/assess.h"
 
 #include "assess/offenders.h"
+#include "assess/outliers.h"
 #include "base/small_matrix.h"
 #include "factors/relative_pose.h"
 #include "factors/scene_prior.h"
@@ -25,10 +26,10 @@ static void note_points(bundle *self, const bundle_errors *errors)
     const rayfit_verdict verdict =
         2 * (carried.count + weak.count) > scene->point_count ? RAYFIT_WEAK : RAYFIT_GOOD;
     if (carried.count)
-        result_note(
-            self->result, verdict, "points_not_placed",
-            "%zu points are seen in fewer than two images, and were carried through unsolved: %s.",
-            carried.count, carried.list.text);
+        result_note(self->result, verdict, "points_not_placed",
+                    "%zu points have a usable observation in fewer than two images, and were "
+                    "carried through unsolved: %s.",
+                    carried.count, carried.list.text);
     if (errors->turns_only)
         result_note(self->result, RAYFIT_WEAK, "pure_rotation",
                     "The cameras only turn. Their rotations are solved, but every depth is "
@@ -46,7 +47,7 @@ static void note_behind(const bundle *self, const bundle_errors *errors)
     offenders barred = {0};
     /* What a rebuild left out still has its old place, which means nothing. */
     for (size_t i = 0; !self->options->adjustment.from_tracks && i < scene->observation_count; i++)
-        if (self->is_barred[i] && errors->of_observations[i] == BEHIND_CAMERA)
+        if (self->is_barred[i] == BARRED_BEHIND && errors->of_observations[i] == BEHIND_CAMERA)
             ADD_OFFENDER(&barred, id_label(scene->point_ids, scene->observation_point[i]).text);
     const rayfit_verdict verdict =
         errors->behind + barred.count > scene->observation_count / 20 ? RAYFIT_WEAK : RAYFIT_GOOD;
@@ -67,14 +68,54 @@ static void note_folded(const bundle *self, const bundle_errors *errors)
     const rayfit_reconstruction *scene = self->scene;
     offenders folded = {0};
     for (size_t i = 0; i < scene->observation_count; i++)
-        if (errors->is_folded[i])
+        if (errors->is_folded[i] && observation_is_used(self, i))
             ADD_OFFENDER(&folded, id_label(scene->point_ids, scene->observation_point[i]).text);
     if (folded.count)
-        result_note(self->result, RAYFIT_WEAK, "folded_projection",
-                    "%zu observations are of points far outside the field of view, which fit only "
-                    "because the distortion folds back there. They are wrong matches, and they "
-                    "bend the lens and slow the solve. Delete the points: %s.",
-                    folded.count, folded.list.text);
+        result_note(
+            self->result, RAYFIT_WEAK, "folded_projection",
+            "%zu observations are of points far outside the field of view, which fit only "
+            "because the distortion folds back there. They are wrong matches, and they "
+            "bend the lens and slow the solve. Use the loss auto, or delete the points: %s.",
+            folded.count, folded.list.text);
+}
+
+static void note_outliers(const bundle *self, const bundle_errors *errors)
+{
+    const rayfit_reconstruction *scene = self->scene;
+    if (self->used == scene->observation_count) return;
+    rayfit_outlier *listed =
+        NEW(&self->result->memory, rayfit_outlier, scene->observation_count - self->used);
+    uint32_t *lost = NEW(self->arena, uint32_t, scene->image_count);
+    offenders points = {0}, images = {0};
+    for (size_t i = 0; listed && lost && i < scene->observation_count; i++) {
+        if (self->is_barred[i] != BARRED_OUTLIER) continue;
+        const uint32_t image = scene->observation_image[i], point = scene->observation_point[i];
+        listed[points.count] = (rayfit_outlier){
+            i, id_at(scene->image_ids, image), id_at(scene->point_ids, point),
+            errors->of_observations[i] == BEHIND_CAMERA ? NAN : errors->of_observations[i]};
+        ADD_OFFENDER(&points,
+                     arena_format(self->arena, "%s in %s", id_label(scene->point_ids, point).text,
+                                  image_label(scene, image).text)
+                         ?: "");
+        if (++lost[image] ==
+            (errors->by_image.begin[image + 1] - errors->by_image.begin[image]) / 2 + 1)
+            ADD_OFFENDER(&images, image_label(scene, image).text);
+    }
+    self->result->shown.outliers = listed;
+    self->result->shown.outlier_count = points.count;
+    const bool is_many = (double)points.count > MANY_OUTLIERS * (double)scene->observation_count;
+    if (points.count)
+        result_note(self->result, is_many ? RAYFIT_WEAK : RAYFIT_GOOD, "observations_set_aside",
+                    "%zu observations are far off. They stay in the model, but not in the cost. By "
+                    "point and image: %s.%s",
+                    points.count, points.list.text,
+                    is_many ? " That is too many for slips: check the matches and the lens models."
+                            : "");
+    if (images.count)
+        result_note(self->result, RAYFIT_WEAK, "bad_images",
+                    "Most observations of %zu images were set aside: %s. Check their matches and "
+                    "starting poses.",
+                    images.count, images.list.text);
 }
 
 /* Whether the image could move although every `step`th of its points stood still, and how. */
@@ -260,6 +301,7 @@ void assess_bundle(bundle *self, const bundle_errors *errors)
     note_points(self, errors);
     note_behind(self, errors);
     note_folded(self, errors);
+    note_outliers(self, errors);
     note_images(self);
     note_parts(self);
     note_priors(self);

@@ -1,5 +1,5 @@
 /* From a calibration to its result. */
-#include "assess/assess.h"
+#include "assess/assessment.h"
 #include "model/describe.h"
 
 static void copy_log(const rayfit_calibration *calibration, result *result)
@@ -24,11 +24,13 @@ static void copy_log(const rayfit_calibration *calibration, result *result)
 void assess_calibration(const rayfit_calibration *calibration, const solved_problem *solved,
                         arena *scratch, result *result)
 {
-    assessment assessment = {&calibration->rig, calibration->next - 1, scratch, result};
+    assessment assessment = {&calibration->rig, solved, calibration->next - 1, scratch, result};
     const stage_options *last = &calibration->options->stages[assessment.stage];
     assessment.resists_corners = loss_or(last->reprojection_loss, last->loss).kind != LOSS_NONE;
     assessment.resists_stripes = loss_or(last->laser_loss, last->loss).kind != LOSS_NONE;
     assessment.weighs_plainly = true;
+    assessment.screens =
+        sets_aside(calibration->options->stages[0].reprojection_loss, calibration->options->stages);
     for (const stage_options *stage = calibration->options->stages; stage <= last; stage++)
         assessment.weighs_plainly &=
             loss_or(stage->reprojection_loss, stage->loss).kind == LOSS_NONE &&
@@ -40,6 +42,16 @@ void assess_calibration(const rayfit_calibration *calibration, const solved_prob
                       &assessment.views))
         return;
     measure_errors(&assessment);
-    if (!result->memory.failed && !scratch->failed) measure_uncertainty(&assessment, solved);
-    if (!result->memory.failed && !scratch->failed) check_calibration(&assessment);
+    if (!result->memory.failed && !scratch->failed) measure_spread(&assessment);
+    if (result->memory.failed || scratch->failed) return;
+    /* Causes come before what follows from them. */
+    if (result->shown.handeye.mount) check_robot(&assessment);
+    check_fits(&assessment);
+    measure_uncertainty(&assessment);
+    for (uint32_t c = 0; c < assessment.rig->camera_count; c++) {
+        measure_lens(&assessment, c);
+        measure_laser(&assessment, c);
+    }
+    note_set_aside(&assessment);
+    if (result->shown.verdict != RAYFIT_FAILED) assess_convergence(&result->shown.solve, result);
 }

@@ -1,5 +1,5 @@
 /* A residual for every corner and stripe point, and their statistics. */
-#include "assess/assess.h"
+#include "assess/assessment.h"
 #include "assess/residuals.h"
 #include "geometry/average.h"
 
@@ -37,9 +37,9 @@ static void measure_board(const assessment *assessment, uint32_t number, double 
                                           {pixels[i][0], pixels[i][1]},
                                           pixel_distance(pixels[i], corner->pixel)};
     }
-    assessment->cameras[board->camera].views += board->is_placed && board->kept_count > 0;
-    for (uint32_t i = 0; board->is_placed && i < board->kept_count; i++) {
-        const uint32_t row = board_corner(board, i);
+    assessment->cameras[board->camera].views += board->is_placed && board->kept.count > 0;
+    for (uint32_t i = 0; board->is_placed && i < board->kept.count; i++) {
+        const uint32_t row = subset_row(board->kept, i);
         if (board->seen->weights && board->seen->weights[row] == 0) continue;
         out[row].used = true;
         add_error(&assessment->result->shown.errors, out[row].error_px);
@@ -48,9 +48,11 @@ static void measure_board(const assessment *assessment, uint32_t number, double 
     }
 }
 
-static double chain_rms(const rig *rig, const rayfit_corner_residual *corners, double (*pixels)[2])
+static double chain_rms(const assessment *assessment, const rayfit_corner_residual *corners,
+                        double (*pixels)[2])
 {
-    double sum = 0, count = 0;
+    const rig *rig = assessment->rig;
+    double sum = 0;
     for (const board *board = rig->boards; board < rig->boards + rig->board_count;
          corners += board++->seen->count) {
         if (!board->is_placed) continue;
@@ -58,12 +60,17 @@ static double chain_rms(const rig *rig, const rayfit_corner_residual *corners, d
             pose_multiply(rig_pose(rig, camera_block(board->camera, PART_EXTRINSICS)),
                           rig_through_robot(rig, board->view, POSE_IDENTITY));
         project_board(rig, board, &uncorrected, pixels);
-        for (uint32_t i = 0; i < board->seen->count; i++) {
-            if (corners[i].used) sum += pow(pixel_distance(pixels[i], corners[i].observed_px), 2);
-            count += corners[i].used;
-        }
+        for (uint32_t i = 0; i < board->seen->count; i++)
+            if (corners[i].used)
+                assessment->views[board->view].chain_rms_px +=
+                    pow(pixel_distance(pixels[i], corners[i].observed_px), 2);
     }
-    return sqrt(sum / count);
+    for (rayfit_view_result *view = assessment->views; view < assessment->views + rig->view_count;
+         view++) {
+        sum += view->chain_rms_px;
+        view->chain_rms_px = sqrt(view->chain_rms_px / (double)view->errors.count);
+    }
+    return sqrt(sum / (double)assessment->result->shown.errors.count);
 }
 
 static void measure_corners(const assessment *assessment)
@@ -89,7 +96,7 @@ static void measure_corners(const assessment *assessment)
     shown->observations_used = shown->errors.count;
     shown->observations_rejected = shown->corner_count - shown->errors.count;
     shown->uncertainty.corner_noise_px = corner_noise(rig, assessment->scratch);
-    if (shown->handeye.mount) shown->handeye.chain_rms_px = chain_rms(rig, corners, pixels);
+    if (shown->handeye.mount) shown->handeye.chain_rms_px = chain_rms(assessment, corners, pixels);
 }
 
 static void measure_stripes(const assessment *assessment)
@@ -113,24 +120,30 @@ static void measure_stripes(const assessment *assessment)
         const sighting *seen = board->seen;
         const stripe_scene scene = stripe_scene_of(rig, b);
         rayfit_laser_result *laser = &assessment->cameras[board->camera].laser;
+        const stripe_point *rows = stripe_points_of(rig, b, assessment->scratch);
+        if (!rows) return;
         if (board->is_placed && seen->stripe_count) {
-            stripe_residuals(&scene, STRIPE_METRES, seen->stripe_count,
-                             (const double *)seen->stripe, metres);
-            stripe_residuals(&scene, STRIPE_PIXELS, seen->stripe_count,
-                             (const double *)seen->stripe, pixels);
+            stripe_residuals(&scene, STRIPE_METRES, seen->stripe_count, rows, metres);
+            stripe_residuals(&scene, STRIPE_PIXELS, seen->stripe_count, rows, pixels);
             lines[shown->stripe_count] = (rayfit_stripe_line){board->camera, board->view};
             stripe_line(&scene, lines[shown->stripe_count++].line);
         }
-        for (uint32_t i = 0; i < seen->stripe_count; i++) {
-            const bool is_known = board->is_placed && isfinite(metres[i]);
+        for (uint32_t i = 0, next = 0; i < seen->stripe_count; i++) {
+            const bool is_known = board->is_placed && isfinite(metres[i]),
+                       is_kept = next < board->kept_stripe.count &&
+                                 subset_row(board->kept_stripe, next) == i,
+                       is_used = is_known && is_kept &&
+                                 !(seen->stripe_weights && seen->stripe_weights[i] == 0);
+            next += is_kept;
             points[shown->stripe_point_count++] =
                 (rayfit_stripe_residual){board->camera,
                                          board->view,
                                          i,
+                                         is_used,
                                          {seen->stripe[i][0], seen->stripe[i][1]},
                                          is_known ? metres[i] : NAN,
                                          is_known ? pixels[i] : NAN};
-            if (!is_known || (seen->stripe_weights && seen->stripe_weights[i] == 0)) continue;
+            if (!is_used) continue;
             laser->count++;
             laser->rms_m += metres[i] * metres[i];
             laser->rms_px += pixels[i] * pixels[i];
@@ -143,6 +156,19 @@ static void measure_stripes(const assessment *assessment)
         laser->rms_px = sqrt(laser->rms_px / (double)laser->count);
     }
     shown->uncertainty.stripe_noise_px = SIGMAS_PER_MEDIAN * median_of(sizes, used);
+}
+
+double working_distance(const rig *rig)
+{
+    double sum = 0, count = 0, centre[3];
+    for (uint32_t b = 0; b < rig->board_count; b++) {
+        if (!rig->boards[b].is_placed) continue;
+        pose_apply(&rig->cam_from_target[b],
+                   (double[]){rig->extent.centre[0], rig->extent.centre[1], 0}, centre);
+        sum += norm3(centre);
+        count++;
+    }
+    return sum / count;
 }
 
 void measure_errors(const assessment *assessment)

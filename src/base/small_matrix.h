@@ -47,3 +47,21 @@ static inline void small_add_row(int n, const double *row, double target, double
         if (b) b[i] += row[i] * target;
     }
 }
+
+static inline double small_dot(size_t n, const double *a, const double *b)
+{
+    double sum = 0;
+    for (size_t i = 0; i < n; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+/* out = a' x, where `a` has its rows `stride` apart. */
+static inline void small_apply(size_t rows, size_t columns, const double *a, size_t stride,
+                               const double *x, double *restrict out)
+{
+    memset(out, 0, columns * sizeof *out);
+    for (size_t i = 0; i < rows; i++)
+        for (size_t j = 0; j < columns; j++)
+            out[j] += x[i] * a[i * stride + j];
+}

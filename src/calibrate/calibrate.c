@@ -133,22 +133,51 @@ rayfit_status rayfit_calibration_step(rayfit_calibration *calibration, rayfit_er
                       status == RAYFIT_ERR_DATA ? calibration->failure : cause.message);
 }
 
-/* The uncertainty is that of the last stage's problem, at its solution. */
-static rayfit_status assess(rayfit_calibration *calibration, result *result, rayfit_error *error)
+static bool determines_lenses(const solved_problem *solved)
 {
-    job job = begin_job(calibration, calibration->next - 1, error);
-    problem_plan plan = stage_plan(&job);
+    for (uint32_t c = 0; solved->covariance && c < solved->widened->camera_count; c++)
+        for (int i = 0; i < lens_size(solved->widened->cameras[c].lens); i++)
+            if (covariance_is_undetermined(solved->covariance,
+                                           (block_ref){camera_block(c, PART_LENS), 0}, i))
+                return false;
+    return solved->covariance != NULL;
+}
+
+/* The uncertainty is that of the last stage's problem, at its solution. With `is_widened`, it does
+ * nothing unless the views determine the wider lenses, which `is_done` tells. */
+static rayfit_status assess_on(job *job, bool is_widened, result *result, bool *is_done)
+{
+    problem_plan plan = stage_plan(job);
     plan.holds_extrinsics = false; /* they were estimated too, so their error counts */
     stage_problem built;
     solver *solver = NULL;
-    rayfit_status status = stage_problem_build(&job, &plan, &built);
-    if (status == RAYFIT_OK) status = stage_covariance_solver(&job, &built, &solver);
-    if (status == RAYFIT_OK)
-        assess_calibration(
-            calibration, &(solved_problem){&built.problem, covariance_create(solver, &job.scratch)},
-            &job.scratch, result);
-    if (job.scratch.failed) status = FAIL_MEMORY(error);
+    TRY(stage_problem_build(job, &plan, &built));
+    TRY(stage_covariance_solver(job, &built, &solver));
+    const solver_size size = solver_count(solver);
+    const solved_problem solved = {job->rig,
+                                   &built.problem,
+                                   size.unknowns,
+                                   {built.cluster_count, built.cluster_of_batch},
+                                   covariance_create(solver, &job->scratch)};
+    *is_done = !is_widened || (size.residuals > size.unknowns && determines_lenses(&solved));
+    if (*is_done && !job->scratch.failed)
+        assess_calibration(job->calibration, &solved, &job->scratch, result);
     solver_destroy(solver);
+    return RAYFIT_OK;
+}
+
+static rayfit_status assess(rayfit_calibration *calibration, result *result, rayfit_error *error)
+{
+    job job = begin_job(calibration, calibration->next - 1, error);
+    rig fork = rig_fork(job.rig, &job.scratch);
+    bool is_done = false;
+    job.rig = &fork;
+    rayfit_status status = !job.scratch.failed && widen_lenses(&fork)
+                               ? assess_on(&job, true, result, &is_done)
+                               : RAYFIT_OK;
+    job.rig = &calibration->rig;
+    if (status == RAYFIT_OK && !is_done) status = assess_on(&job, false, result, &is_done);
+    if (job.scratch.failed) status = FAIL_MEMORY(error);
     end_job(&job);
     return status;
 }

@@ -1,5 +1,7 @@
 #include "calibrate/camera_search.h"
 
+#include "assess/residuals.h"
+
 typedef struct search {
     const camera_start *start;
     problem_plan plan;
@@ -20,7 +22,7 @@ static rayfit_status begin(const camera_start *start, search *out)
     *out = (search){start,
                     {POSE_OF_BOARD, start->camera, start->camera + 1, .has_corners = true,
                      .samples = start->samples},
-                    stage_settings(job),
+                    trial_settings(job, 40),
                     &job->rig->blocks[camera_block(start->camera, PART_LENS)],
                     job->rig->cam_from_target + camera->first_board,
                     boards * sizeof(pose),
@@ -29,13 +31,6 @@ static rayfit_status begin(const camera_start *start, search *out)
     out->best_poses = NEW(&job->scratch, pose, boards);
     if (!out->best_poses) return FAIL_MEMORY(job->error);
     memcpy(out->best_poses, out->poses, out->pose_bytes);
-    /* Starting values are the same whichever backend refines them. */
-    const solver_settings user = out->settings;
-    out->settings = solver_defaults();
-    out->settings.isa = user.isa;
-    out->settings.pool = user.pool;
-    out->settings.within_sigmas = 0.3;
-    out->settings.max_iters = 40;
     return RAYFIT_OK;
 }
 
@@ -125,9 +120,6 @@ static rayfit_status fit_as_fisheye(search *search, double k[4])
 
 rayfit_status search_wide(const camera_start *start)
 {
-    /* The gain atan(r) / r of an equidistant lens, as Pade approximants in k1 k2 k3, k4 k5 k6. */
-    static const double gains[][2][3] = {
-        {{0}}, {{4.0 / 15}, {3.0 / 5}}, {{7.0 / 9, 64.0 / 945}, {10.0 / 9, 5.0 / 21}}};
     job *job = start->job;
     const uint32_t block = camera_block(start->camera, PART_LENS);
     search search;
@@ -139,11 +131,8 @@ rayfit_status search_wide(const camera_start *start)
     memcpy(poses, search.poses, search.pose_bytes);
     const constraints limits = constraints_of(job->rig, job->options, job->stage, block);
     const lens_model model = job->rig->cameras[start->camera].lens.model;
-    double *k = values + FIRST_COEFFICIENT;
-    for (int i = 0; i < (model == LENS_RATIONAL ? COUNT_OF(gains) : 1); i++) {
-        k[0] = model == LENS_DIVISION ? -1.0 / 3 : gains[i][0][0];
-        k[1] = gains[i][0][1];
-        memcpy(k + 5, gains[i][1], sizeof gains[i][1]);
+    for (int order = 0; order <= (model == LENS_RATIONAL ? 2 : 0); order++) {
+        mimic_fisheye(model, order, values + FIRST_COEFFICIENT);
         for (int p = CX; p < search.lens->size; p++)
             if (limits.fixed[p]) values[p] = p <= CY ? start->guess.centre[p - CX] : 0;
         stage_suggest(job, block, values);
@@ -182,6 +171,77 @@ rayfit_status search_focal(const camera_start *start, bool *improved)
     if (!*improved) {
         search.best_lens = fitted;
         search.best_poses = poses;
+    }
+    keep_best(&search);
+    return RAYFIT_OK;
+}
+
+/* Half a turn about the line of sight, and half a turn within the board. */
+static pose mirror_pose(pose cam_from_target, const double middle[3])
+{
+    double seen[3];
+    pose_apply(&cam_from_target, middle, seen);
+    pose out = {{0}};
+    scale3(1 / norm3(seen), seen, out.rotation);
+    rotation_multiply(out.rotation, cam_from_target.rotation, out.rotation);
+    rotation_multiply(out.rotation, (double[]){0, 0, 1, 0}, out.rotation);
+    rotation_apply(out.rotation, middle, out.translation);
+    add_scaled3(seen, -1, out.translation, out.translation);
+    return out;
+}
+
+/* Mirrors the board if its perspective, which tells its two poses apart, is near the noise. */
+static bool mirror_if_far(const rig *rig, uint32_t number, double rms_px, pose *cam_from_target)
+{
+    const board *board = &rig->boards[number];
+    if (!board->is_placed || board->kept.count == 0 || rig->views[board->view].is_given)
+        return false;
+    const double *first = board->seen->corners[0].board,
+                 *last = board->seen->corners[board->seen->count - 1].board;
+    double middle[3], seen[3];
+    add_scaled3(first, 1, last, middle);
+    scale3(0.5, middle, middle);
+    pose_apply(cam_from_target, middle, seen);
+    const double perspective_px = rig_values(rig, board->camera, PART_LENS)[FX] *
+                                  pow(distance3(first, middle) / norm3(seen), 2);
+    if (!(perspective_px < 40 * rms_px)) return false;
+    *cam_from_target = mirror_pose(*cam_from_target, middle);
+    return true;
+}
+
+static double squared_error(job *job, uint32_t number, const pose *cam_from_target)
+{
+    const board *board = &job->rig->boards[number];
+    double *errors = NEW(&job->scratch, double, board->seen->count), sum = 0;
+    if (errors) board_errors(job->rig, board, cam_from_target, errors);
+    for (uint32_t i = 0; errors && i < board->kept.count; i++)
+        sum += pow(errors[subset_row(board->kept, i)], 2);
+    return sum;
+}
+
+rayfit_status search_mirror_poses(const camera_start *start, double rms_px, bool *improved)
+{
+    job *job = start->job;
+    const rig_camera *camera = &job->rig->cameras[start->camera];
+    search search;
+    TRY(begin(start, &search));
+    bool any = *improved = false;
+    for (uint32_t b = camera->first_board; b < camera->end_board; b++)
+        any |= mirror_if_far(job->rig, b, rms_px, &job->rig->cam_from_target[b]);
+    if (!any) return RAYFIT_OK;
+    double cost = 0;
+    search.plan.samples = NULL;
+    search.plan.holds_lenses = true;
+    search.settings.max_iters = 8;
+    TRY(descend(&search, &cost));
+    for (uint32_t b = camera->first_board, i = 0; b < camera->end_board; b++, i++) {
+        if (!job->rig->boards[b].is_placed ||
+            !(squared_error(job, b, &search.poses[i]) <
+              squared_error(job, b, &search.best_poses[i]) - rms_px * rms_px) ||
+            rotation_alignment(search.poses[i].rotation, search.best_poses[i].rotation) > cos(0.01))
+            continue;
+        search.best_poses[i] = search.poses[i];
+        *improved = true;
     }
     keep_best(&search);
     return RAYFIT_OK;

@@ -13,3 +13,7 @@ rayfit_status search_wide(const camera_start *start);
 
 /* A camera that fitted badly: other focal lengths, against what the rig holds now. */
 rayfit_status search_focal(const camera_start *start, bool *improved);
+
+/* From afar, a board tilted one way looks like one tilted the other. Takes the better of the two.
+ */
+rayfit_status search_mirror_poses(const camera_start *start, double rms_px, bool *improved);

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "base/small_matrix.h"
+#include "calibrate/board_order.h"
 #include "camera/project.h"
 #include "geometry/radial_distortion.h"
 #include "geometry/zhang.h"
@@ -9,12 +10,12 @@
 /* One corner from each stretch of the table, at an irregular place so as not to follow a row. */
 static void draw_sample(const board *board, uint64_t seed, corner_sample *sample)
 {
-    const uint32_t count = MIN(board->kept_count, SAMPLE_SIZE);
+    const uint32_t count = MIN(board->kept.count, SAMPLE_SIZE);
     for (uint32_t i = 0; i < count; i++) {
-        const uint32_t begin = i * board->kept_count / count,
-                       end = (i + 1) * board->kept_count / count;
-        const uint32_t row = board_corner(
-            board,
+        const uint32_t begin = i * board->kept.count / count,
+                       end = (i + 1) * board->kept.count / count;
+        const uint32_t row = subset_row(
+            board->kept,
             begin + (uint32_t)((hash_mix(seed * SAMPLE_SIZE + i) >> 32) * (end - begin) >> 32));
         if (!board->seen->weights || board->seen->weights[row] > 0)
             sample->rows[sample->count++] = row;
@@ -49,24 +50,42 @@ static void choose_focal(const zhang_system *system, lens_guess *guess)
         memcpy(guess->k, (double[]){1.5, 1.5, 0, 0}, sizeof guess->k);
 }
 
-rayfit_status camera_start_begin(job *job, uint32_t number, camera_start *out)
+/* If most boards are in no order, the fault lies elsewhere. */
+static void screen_samples(board *boards, uint32_t count, corner_sample *samples)
+{
+    uint32_t misfits = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        samples[i].is_in_no_order = !trim_sample(&boards[i], &samples[i]);
+        misfits += samples[i].is_in_no_order;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        samples[i].is_in_no_order &= 2 * misfits < count;
+        if (samples[i].is_in_no_order) boards[i].misfit = MISFIT_LENS;
+    }
+}
+
+rayfit_status camera_start_begin(job *job, uint32_t number, bool screens, camera_start *out)
 {
     const rig_camera *camera = &job->rig->cameras[number];
-    const board *boards = job->rig->boards + camera->first_board;
+    board *boards = job->rig->boards + camera->first_board;
     const uint32_t count = camera->end_board - camera->first_board;
     const image_size size = camera->size;
     *out = (camera_start){
         job,
         number,
         NEW(&job->scratch, corner_sample, count),
-        {{(size.width - 1) / 2.0, (size.height - 1) / 2.0}, hypot(size.width, size.height) / 2}};
+        {{(size.width - 1) / 2.0, (size.height - 1) / 2.0}, image_diagonal(size) / 2}};
     if (!out->samples) return FAIL_MEMORY(job->error);
     lens_guess *guess = &out->guess;
     plane_match matches[SAMPLE_SIZE];
 
+    for (uint32_t i = 0; i < count; i++)
+        draw_sample(&boards[i], i, &out->samples[i]);
+    if (screens) screen_samples(boards, count, out->samples);
+
     division_system division = {0};
     for (uint32_t i = 0; i < count; i++) {
-        draw_sample(&boards[i], i, &out->samples[i]);
+        if (boards[i].misfit) continue;
         const int matched = match_sample(&boards[i], &out->samples[i], guess, matches);
         division_add(&division, matches, matched);
         for (int m = 0; m < matched; m++)
@@ -78,7 +97,8 @@ rayfit_status camera_start_begin(job *job, uint32_t number, camera_start *out)
     zhang_system zhang = {0};
     for (uint32_t i = 0; i < count; i++) {
         double h[9];
-        if (homography_fit(matches, match_sample(&boards[i], &out->samples[i], guess, matches), h))
+        if (!boards[i].misfit &&
+            homography_fit(matches, match_sample(&boards[i], &out->samples[i], guess, matches), h))
             zhang_add(&zhang, h);
     }
     choose_focal(&zhang, guess);
@@ -196,19 +216,45 @@ static bool place_board(const camera_start *start, const lens_guess *guess, cons
     return true;
 }
 
-uint32_t place_boards(const camera_start *start, const lens_guess *guess)
+static void place_or_take(const camera_start *start, const lens_guess *guess, uint32_t number)
+{
+    rig *rig = start->job->rig;
+    board *board = &rig->boards[number];
+    const bool is_given = rig->camera_count == 1 && rig->views[board->view].is_given;
+    if (is_given) rig->cam_from_target[number] = rig->rig_from_target[board->view];
+    board->is_placed =
+        !board->misfit &&
+        (is_given || place_board(start, guess, board,
+                                 &start->samples[number - rig->cameras[start->camera].first_board],
+                                 &rig->cam_from_target[number]));
+}
+
+void place_boards(const camera_start *start, const lens_guess *guess)
+{
+    const rig_camera *camera = &start->job->rig->cameras[start->camera];
+    for (uint32_t b = camera->first_board; b < camera->end_board; b++)
+        place_or_take(start, guess, b);
+}
+
+void readmit_boards(const camera_start *start)
 {
     rig *rig = start->job->rig;
     const rig_camera *camera = &rig->cameras[start->camera];
-    uint32_t placed = 0;
     for (uint32_t b = camera->first_board; b < camera->end_board; b++) {
-        board *board = &rig->boards[b];
-        const bool is_given = rig->camera_count == 1 && rig->views[board->view].is_given;
-        if (is_given) rig->cam_from_target[b] = rig->rig_from_target[board->view];
-        board->is_placed =
-            is_given || place_board(start, guess, board, &start->samples[b - camera->first_board],
-                                    &rig->cam_from_target[b]);
-        placed += board->is_placed && board->kept_count > 0;
+        if (!rig->boards[b].misfit || start->samples[b - camera->first_board].is_in_no_order)
+            continue;
+        rig->boards[b].misfit = MISFIT_NONE;
+        place_or_take(start, NULL, b);
     }
-    return placed;
+}
+
+void mimic_fisheye(lens_model model, int order, double *coefficients)
+{
+    /* The gain atan(r) / r, as Pade approximants in k1 k2 k3, k4 k5 k6. */
+    static const double gains[][2][3] = {
+        {{0}}, {{4.0 / 15}, {3.0 / 5}}, {{7.0 / 9, 64.0 / 945}, {10.0 / 9, 5.0 / 21}}};
+    if (model == LENS_DIVISION) coefficients[0] = -1.0 / 3;
+    if (model != LENS_RATIONAL) return;
+    memcpy(coefficients, gains[order][0], 2 * sizeof(double));
+    memcpy(coefficients + 5, gains[order][1], sizeof gains[order][1]);
 }

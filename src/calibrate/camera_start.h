@@ -19,7 +19,8 @@ typedef struct camera_start {
     lens_guess guess;
 } camera_start;
 
-rayfit_status camera_start_begin(job *job, uint32_t number, camera_start *out);
+/* With `screens`, wild corners stay out of the samples, and boards in no order are set aside. */
+rayfit_status camera_start_begin(job *job, uint32_t number, bool screens, camera_start *out);
 
 /* The angle from the axis of the outermost corner. */
 double guess_field_angle(const lens_guess *guess);
@@ -28,5 +29,12 @@ double guess_field_angle(const lens_guess *guess);
 void start_lens(const camera_start *start, const lens_guess *guess, const double tilt[2]);
 
 /* Finds each board's pose: under `guess`, or if that is NULL under the camera's lens as it stands.
- * Returns how many boards are placed. */
-uint32_t place_boards(const camera_start *start, const lens_guess *guess);
+ * */
+void place_boards(const camera_start *start, const lens_guess *guess);
+
+/* Places the boards that did not fit an earlier lens under the present one. */
+void readmit_boards(const camera_start *start);
+
+/* Coefficients with which a perspective model resembles an equidistant lens, where it has any such.
+ * `order` is that of the rational model's approximant, up to 2. */
+void mimic_fisheye(lens_model model, int order, double *coefficients);

@@ -1,46 +1,77 @@
 /* Ties the rig to the robot: the closed form, then a solve through the robot's poses. */
 #include "calibrate/numbering.h"
+#include "calibrate/stations.h"
 #include "geometry/average.h"
-#include "geometry/handeye.h"
 
-/* Both mounts as A_i W B_i = Y, with B_i = rig_from_target. Eye-in-hand has A = base_from_gripper
- * and W = X; eye-to-hand has their inverses. */
-typedef struct stations {
-    pose *a, *b;
-    size_t count;
-    bool in_hand;
-} stations;
-
-static pose flipped_unless(bool keep, pose value)
+static bool holds_an_offset(const job *job)
 {
-    return keep ? value : pose_inverse(value);
+    for (uint32_t block = HANDEYE_BLOCK; block <= TARGET_BLOCK; block++)
+        if (memchr(constraints_of(job->rig, job->options, job->stage, block).fixed + 3, true, 3))
+            return true;
+    return false;
 }
 
-static rayfit_status check_motion(job *job, const stations *stations)
+static rayfit_status refuse_motion(job *job, const stations *stations, const motion_spread *spread)
 {
-    /* Poses spread evenly over an angle have an RMS of 0.29 of it. */
-    const motion_spread spread = handeye_spread(stations->a, stations->count);
-    if (spread.angle > fmax(0.29 * job->options->min_motion_angle_deg * M_PI / 180, 1e-6))
-        return RAYFIT_OK;
+    double widest = 0;
+    for (size_t i = 0; i < stations->count; i++)
+        widest =
+            fmax(widest, pose_angle(pose_multiply(pose_inverse(stations->a[0]), stations->a[i])));
+    /* What the gripper carries is the offset that a user can measure. */
+    const char *block = stations->in_hand ? "handeye" : "target";
+    if (widest < job->options->min_motion_angle_deg * M_PI / 180)
+        return calibration_fail(
+            job->calibration, "one_axis",
+            "The robot does not turn, which leaves the offset from the gripper free in all three "
+            "directions. Add poses that turn by 20 degrees or more about two axes, or measure the "
+            "offset and give it with start and fix, as %s.x, %s.y and %s.z.",
+            block, block, block);
+    double axis[3];
+    rotation_apply(stations->in_hand ? POSE_IDENTITY.rotation : stations->a[0].rotation,
+                   spread->axis, axis);
+    const char along = (char)('x' + largest_coordinate3(axis));
     return calibration_fail(job->calibration, "one_axis",
                             "The robot turns about one axis at most, (%.2f, %.2f, %.2f) in the "
-                            "%s's frame, which leaves the offset along it free. "
-                            "Add poses that turn about another axis, or give a start for all of "
-                            "handeye and fix that offset.",
-                            spread.axis[0], spread.axis[1], spread.axis[2],
-                            stations->in_hand ? "gripper" : "base");
+                            "gripper's frame, which leaves the offset along it free. "
+                            "Add poses that turn about another axis, or measure that offset and "
+                            "give it: start %s.%c:METRES and fix %s.%c.",
+                            axis[0], axis[1], axis[2], block, along, block, along);
+}
+
+/* Poses spread evenly over an angle have an RMS of 0.29 of it. */
+static bool has_two_axes(const job *job, const motion_spread *spread)
+{
+    return spread->angle > fmax(0.29 * job->options->min_motion_angle_deg * M_PI / 180, 1e-6);
 }
 
 static rayfit_status find_handeye(job *job, const stations *stations)
 {
     pose w;
-    TRY(check_motion(job, stations));
-    if (!handeye_solve(stations->a, stations->b, stations->count, &w))
+    const motion_spread spread = handeye_spread(stations->a, stations->count);
+    if (!has_two_axes(job, &spread) && !holds_an_offset(job))
+        return refuse_motion(job, stations, &spread);
+    if (!(has_two_axes(job, &spread) ? handeye_solve : handeye_solve_degenerate)(
+            stations->a, stations->b, stations->count, &w))
         return calibration_fail(job->calibration, "robot_mismatch",
-                                "The robot's rotations do not match the board's. Check mount, "
+                                "The robot's motion does not match the board's. Check mount, "
                                 "pose_format, and that each pose is paired with its view.");
     stage_suggest_pose(job, HANDEYE_BLOCK, flipped_unless(stations->in_hand, w));
     return RAYFIT_OK;
+}
+
+static bool turns_like_the_board(const stations *stations)
+{
+    return handeye_spread(stations->b, stations->count).angle <
+           3 * handeye_spread(stations->a, stations->count).angle + 0.03;
+}
+
+/* Misread angles can hide a second axis, so other readings come before that complaint. */
+static rayfit_status check_poses(job *job, stations *stations)
+{
+    const motion_spread spread = handeye_spread(stations->a, stations->count);
+    if (has_two_axes(job, &spread)) return screen_stations(job, stations);
+    return stations->count > 5 && !turns_like_the_board(stations) ? screen_stations(job, stations)
+                                                                  : RAYFIT_OK;
 }
 
 /* Each view closes the chain. `stations->b` is used up. */
@@ -97,9 +128,10 @@ static rayfit_status add_parts(job *job, const bool *is_whole, size_t whole_coun
 rayfit_status run_handeye(job *job)
 {
     rig *rig = job->rig;
-    stations stations = {NEW(&job->scratch, pose, rig->view_count),
-                         NEW(&job->scratch, pose, rig->view_count), 0, rig->mount == EYE_IN_HAND};
-    uint32_t *views = NEW(&job->scratch, uint32_t, rig->view_count);
+    stations stations = {
+        NEW(&job->scratch, pose, rig->view_count), NEW(&job->scratch, pose, rig->view_count),
+        NEW(&job->scratch, uint32_t, rig->view_count), 0, rig->mount == EYE_IN_HAND};
+    uint32_t *views = stations.views;
     bool *is_whole = NEW(&job->scratch, bool, rig->view_count), has_parts = false;
     if (job->scratch.failed) return FAIL_MEMORY(job->error);
     for (const board *board = rig->boards; board < rig->boards + rig->board_count; board++) {
@@ -123,6 +155,7 @@ rayfit_status run_handeye(job *job)
                                 "needed. Poses pair with "
                                 "views by name, or by the number in the name.",
                                 stations.count, has_parts ? "whole " : "");
+    TRY(check_poses(job, &stations));
     if (!has_start) TRY(find_handeye(job, &stations));
     TRY(close_chain(job, &stations));
     if (has_parts) TRY(add_parts(job, is_whole, stations.count));

@@ -1,29 +1,21 @@
 /* Each camera's laser plane, with everything else held. */
 #include "assess/residuals.h"
-#include "calibrate/stage.h"
-#include "camera/project.h"
+#include "calibrate/screen.h"
 #include "geometry/average.h"
 
-/* Cuts the stripe's rays with the board. Each stripe weighs the same, and points further
- * than `near[4]` from the plane `near` are left out. Returns whether any point counted. */
-static bool add_stripe(const rig *rig, uint32_t board, const double near[5], double (*rays)[3],
+/* Each stripe weighs the same, and points further than `near[4]` from the plane `near` are left
+ * out. Returns whether any point counted. */
+static bool add_stripe(const rig *rig, uint32_t number, const double near[5], board_point *hits,
                        plane_fit *fit)
 {
-    const sighting *seen = rig->boards[board].seen;
-    const stripe_scene scene = stripe_scene_of(rig, board);
-    lens_unproject(scene.lens, scene.params, seen->stripe_count, (const double *)seen->stripe,
-                   (double *)rays, NULL);
-    double normal[3];
-    rotation_apply(scene.cam_from_target.rotation, (double[]){0, 0, 1}, normal);
-    const double offset = dot3(normal, scene.cam_from_target.translation) + scene.board_height,
-                 before = fit->weight;
-    for (uint32_t i = 0; i < seen->stripe_count; i++) {
-        const double depth = offset / dot3(normal, rays[i]);
-        scale3(depth, rays[i], rays[i]);
-        if (depth > 0 && fabs(dot3(near, rays[i]) + near[3]) < near[4])
-            plane_fit_add(fit, rays[i],
-                          (seen->stripe_weights ? seen->stripe_weights[i] : 1) /
-                              seen->stripe_count);
+    const board *board = &rig->boards[number];
+    const double before = fit->weight, *weights = board->seen->stripe_weights;
+    for (uint32_t i = 0; i < board->kept_stripe.count; i++) {
+        const uint32_t row = subset_row(board->kept_stripe, i);
+        double point[3];
+        pose_apply(&rig->cam_from_target[number], hits[row], point);
+        if (fabs(dot3(near, point) + near[3]) < near[4])
+            plane_fit_add(fit, point, (weights ? weights[row] : 1) / board->kept_stripe.count);
     }
     return fit->weight > before;
 }
@@ -34,16 +26,17 @@ static uint32_t fit_stripes(job *job, const rig_camera *camera, plane_fit *fit)
 {
     enum { ROUNDS = 8 };
     const rig *rig = job->rig;
-    uint32_t most = 0, stripes = 0;
-    for (uint32_t b = camera->first_board; b < camera->end_board; b++)
-        most = MAX(most, rig->boards[b].seen->stripe_count);
-    double(*rays)[3] = arena_array(&job->scratch, most, sizeof *rays), near[5] = {[4] = INFINITY},
-    extents[3];
-    for (int round = 0; rays && round < ROUNDS; round++) {
+    uint32_t stripes = 0;
+    board_point **hits = NEW(&job->scratch, board_point *, camera->end_board - camera->first_board);
+    for (uint32_t b = camera->first_board; hits && b < camera->end_board; b++)
+        hits[b - camera->first_board] = stripe_hits(rig, b, &job->scratch);
+    double near[5] = {[4] = INFINITY}, extents[3];
+    for (int round = 0; hits && !job->scratch.failed && round < ROUNDS; round++) {
         *fit = (plane_fit){0};
         stripes = 0;
         for (uint32_t b = camera->first_board; b < camera->end_board; b++)
-            if (rig->boards[b].is_placed) stripes += add_stripe(rig, b, near, rays, fit);
+            if (rig->boards[b].is_placed)
+                stripes += add_stripe(rig, b, near, hits[b - camera->first_board], fit);
         if (stripes < 2) break;
         plane_fit_solve(fit, near, &near[3], extents);
         if (extents[1] > 30 * extents[0] || 2.5 * extents[0] > 0.9 * near[4]) break;
@@ -57,6 +50,7 @@ static rayfit_status start_plane(job *job, uint32_t number)
     const rig *rig = job->rig;
     const rig_camera *camera = &rig->cameras[number];
     parameters *known = &rig->blocks[camera_block(number, PART_NORMAL)];
+    if (screens_stripes(job)) mask_stripes(job, number);
     plane_fit fit = {0};
     const uint32_t stripes = fit_stripes(job, camera, &fit);
     if (job->scratch.failed) return FAIL_MEMORY(job->error);
@@ -94,5 +88,6 @@ rayfit_status run_laser(job *job)
 {
     for (uint32_t c = 0; c < job->rig->camera_count; c++)
         if (job->rig->cameras[c].has_stripes) TRY(start_plane(job, c));
+    if (screens_stripes(job)) TRY(screen_stripes(job));
     return stage_refine(job);
 }

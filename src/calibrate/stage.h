@@ -9,7 +9,7 @@
 
 /* What one stage works with. */
 typedef struct job {
-    rayfit_calibration *calibration;
+    rayfit_calibration *calibration; /* NULL in a trial, which leaves no trace */
     rig *rig;
     const rayfit_options *options;
     stage stage;
@@ -31,6 +31,7 @@ enum { SAMPLE_SIZE = 24 };
 
 typedef struct corner_sample {
     uint32_t count, rows[SAMPLE_SIZE];
+    bool is_in_no_order;
 } corner_sample;
 
 typedef struct problem_plan {
@@ -39,13 +40,15 @@ typedef struct problem_plan {
     bool has_corners, has_stripes;
     bool holds_lenses, holds_centres, holds_extrinsics;
     const corner_sample *samples; /* for the first camera's boards, in place of all their corners */
+    double resisted_px; /* if not zero, the scale of a Cauchy loss in place of the options' */
 } problem_plan;
 
 /* The problem's sets are the rig's blocks, in their order, and then one of poses. */
 typedef struct stage_problem {
     problem problem;
     constraints *limits;
-    pose_prior *prior; /* NULL unless robot poses are corrected */
+    pose_prior *prior;                         /* NULL unless robot poses are corrected */
+    uint32_t cluster_count, *cluster_of_batch; /* the view, or the board if it has its own pose */
 } stage_problem;
 
 /* A correction of one sigma weighs as much as a corner that is one sigma off. */
@@ -59,6 +62,9 @@ problem_plan stage_plan(const job *job);
 
 rayfit_status stage_problem_build(job *job, const problem_plan *plan, stage_problem *out);
 solver_settings stage_settings(const job *job);
+
+/* For rough solves that only decide something, and do so alike under any solver options. */
+solver_settings trial_settings(const job *job, int max_iters);
 
 /* Builds the problem and solves it. The report's trace lasts as long as the calibration. */
 rayfit_status stage_solve(job *job, const problem_plan *plan, const solver_settings *settings,

@@ -10,6 +10,7 @@ typedef struct builder {
     const stage_options *options;
     block_set *sets;
     batch *batches;
+    uint32_t *clusters;
     uint32_t batch_count, pose_set;
     bool corrects_robot;
 } builder;
@@ -40,21 +41,24 @@ static void add_shared_set(const builder *builder, uint32_t block, constraints *
     for (int i = 0; i < values->size; i++) {
         limits->fixed[i] |=
             is_lens ? plan->holds_lenses || (plan->holds_centres && (i == CX || i == CY))
-                    : plan->holds_extrinsics && block_is(block, PART_EXTRINSICS);
+            : block == BEND_BLOCK ? plan->holds_lenses || plan->samples
+                                  : plan->holds_extrinsics && block_is(block, PART_EXTRINSICS);
         /* Bounds may be for this stage alone, and what came before may lie outside them. */
         if (!limits->fixed[i])
             values->values[i] = fmin(fmax(values->values[i], limits->lower[i]), limits->upper[i]);
         if (limits->fixed[i]) limits->lower[i] = -(limits->upper[i] = INFINITY);
     }
-    builder->sets[block] = (block_set){
-        block < FIRST_CAMERA_BLOCK ? "hand-eye" : job->rig->cameras[block_camera(block)].name,
-        block_is(block, PART_NORMAL) ? MANIFOLD_SPHERE : MANIFOLD_VECTOR,
-        values->size,
-        1,
-        values->values,
-        limits->fixed,
-        limits->has_bounds ? limits->lower : NULL,
-        limits->has_bounds ? limits->upper : NULL};
+    builder->sets[block] =
+        (block_set){block == BEND_BLOCK          ? "bend"
+                    : block < FIRST_CAMERA_BLOCK ? "hand-eye"
+                                                 : job->rig->cameras[block_camera(block)].name,
+                    block_is(block, PART_NORMAL) ? MANIFOLD_SPHERE : MANIFOLD_VECTOR,
+                    values->size,
+                    1,
+                    values->values,
+                    limits->fixed,
+                    limits->has_bounds ? limits->lower : NULL,
+                    limits->has_bounds ? limits->upper : NULL};
 }
 
 static void add_pose_set(const builder *builder)
@@ -127,7 +131,8 @@ static void link_board(const builder *builder, uint32_t number, chain_builder *o
     link_block(out, (block_ref){TARGET_BLOCK, 0}, false, true);
 }
 
-/* Starts a batch on the camera's lens, perhaps its laser, and the board's chain. */
+/* Starts a batch on the camera's lens, perhaps its laser, the board's chain, and for corners its
+ * bend. */
 static batch *add_batch(builder *builder, uint32_t board, bool has_laser, pose_chain *chain)
 {
     block_ref *blocks = NEW(&builder->job->scratch, block_ref, CAMERA_PARTS + CHAIN_LIMIT);
@@ -138,9 +143,22 @@ static batch *add_batch(builder *builder, uint32_t board, bool has_laser, pose_c
     for (camera_part part = PART_NORMAL; has_laser && part <= PART_DISTANCE; part++)
         *out.next++ = (block_ref){camera_block(camera, part), 0};
     link_board(builder, board, &out);
+    const rig *rig = builder->job->rig;
+    if (!has_laser && rig->is_bent) *out.next++ = (block_ref){BEND_BLOCK, 0};
+    builder->clusters[builder->batch_count] =
+        builder->plan->poses == POSE_OF_BOARD
+            ? board - rig->cameras[builder->plan->first_camera].first_board
+            : rig->boards[board].view;
     builder->batches[builder->batch_count] =
         (batch){.blocks = blocks, .block_count = (int)(out.next - blocks)};
     return &builder->batches[builder->batch_count++];
+}
+
+/* Weights apply before the loss, so its scale has them too. */
+static loss resisting_or(const builder *builder, double weight, loss usual)
+{
+    const double scale = builder->plan->resisted_px * sqrt(weight);
+    return scale > 0 ? (loss){LOSS_CAUCHY, scale} : usual;
 }
 
 static void add_corners(builder *builder, uint32_t number)
@@ -151,20 +169,23 @@ static void add_corners(builder *builder, uint32_t number)
     batch *batch = context ? add_batch(builder, number, false, &context->chain) : NULL;
     if (!batch) return;
     context->lens = rig->cameras[board->camera].lens;
+    context->bend = bend_frame_of(&rig->extent, &rig->cam_from_target[number]);
     const corner_sample *sample =
         builder->plan->samples
             ? &builder->plan->samples[number - rig->cameras[board->camera].first_board]
             : NULL;
-    *batch = (struct batch){&corner_reprojection,
-                            context,
-                            batch->blocks,
-                            batch->block_count,
-                            loss_or(builder->options->reprojection_loss, builder->options->loss),
-                            builder->options->reprojection_weight,
-                            sample ? sample->count : board->kept_count,
-                            sample ? sample->rows : board->kept,
-                            (const double *)board->seen->corners,
-                            board->seen->weights};
+    *batch = (struct batch){
+        rig->is_bent ? &bent_corner_reprojection : &corner_reprojection,
+        context,
+        batch->blocks,
+        batch->block_count,
+        resisting_or(builder, builder->options->reprojection_weight,
+                     loss_or(builder->options->reprojection_loss, builder->options->loss)),
+        builder->options->reprojection_weight,
+        sample ? sample->count : board->kept.count,
+        sample ? sample->rows : board->kept.rows,
+        (const double *)board->seen->corners,
+        board->seen->weights};
 }
 
 static loss stripe_loss(const builder *builder)
@@ -186,20 +207,22 @@ static void add_stripe(builder *builder, uint32_t number)
     stripe *context = NEW(arena, stripe, 1);
     uint32_t *rows = NEW(arena, uint32_t, seen->stripe_count), count = 0;
     double *weights = NEW(arena, double, seen->stripe_count);
+    const stripe_point *points = stripe_points_of(rig, number, arena);
+    const subset kept = rig->boards[number].kept_stripe;
     batch *batch = context ? add_batch(builder, number, true, &context->chain) : NULL;
     if (!batch) return;
     context->lens = scene.lens;
-    context->board_height = scene.board_height;
-    context->measure = builder->options->laser_residual_type == LASER_IN_METRES ? STRIPE_METRES
-                       : lens_describe(scene.lens)->projection == PERSPECTIVE   ? STRIPE_PIXELS
-                                                                                : STRIPE_RADIANS;
-    stripe_residuals(&scene, STRIPE_METRES, seen->stripe_count, (const double *)seen->stripe,
-                     weights);
-    for (uint32_t i = 0; i < seen->stripe_count; i++)
-        if (isfinite(weights[i])) rows[count++] = i;
+
+    context->measure =
+        builder->options->laser_residual_type == LASER_IN_METRES && builder->plan->resisted_px == 0
+            ? STRIPE_METRES
+        : lens_describe(scene.lens)->projection == PERSPECTIVE ? STRIPE_PIXELS
+                                                               : STRIPE_RADIANS;
+    stripe_residuals(&scene, STRIPE_METRES, seen->stripe_count, points, weights);
+    for (uint32_t i = 0; i < kept.count; i++)
+        if (isfinite(weights[subset_row(kept, i)])) rows[count++] = subset_row(kept, i);
     const bool by_angle = context->measure == STRIPE_RADIANS;
-    if (by_angle)
-        stripe_pixels_per_radian(&scene, seen->stripe_count, (const double *)seen->stripe, weights);
+    if (by_angle) stripe_pixels_per_radian(&scene, seen->stripe_count, points, weights);
     for (uint32_t i = 0; by_angle && i < seen->stripe_count; i++)
         weights[i] *= weights[i] * (seen->stripe_weights ? seen->stripe_weights[i] : 1);
     /* Metres would weigh nothing beside pixels, so by default they count at the board's scale. */
@@ -214,11 +237,11 @@ static void add_stripe(builder *builder, uint32_t number)
                             context,
                             batch->blocks,
                             batch->block_count,
-                            stripe_loss(builder),
+                            resisting_or(builder, weight, stripe_loss(builder)),
                             weight,
                             count,
                             rows,
-                            (const double *)seen->stripe,
+                            (const double *)points,
                             by_angle || is_rescaled ? weights : seen->stripe_weights};
 }
 
@@ -231,9 +254,10 @@ static pose_prior *add_priors(builder *builder)
     *prior = prior_for(&rig->noise);
     for (uint32_t v = 0; v < rig->view_count; v++) {
         blocks[v] = (block_ref){builder->pose_set, v};
-        if (rig->views[v].is_placed)
-            builder->batches[builder->batch_count++] =
-                (batch){&pose_prior_factor, prior, &blocks[v], 1, .weight = 1, .count = 1};
+        if (!rig->views[v].is_placed) continue;
+        builder->clusters[builder->batch_count] = v;
+        builder->batches[builder->batch_count++] =
+            (batch){&pose_prior_factor, prior, &blocks[v], 1, .weight = 1, .count = 1};
     }
     return prior;
 }
@@ -246,10 +270,14 @@ rayfit_status stage_problem_build(job *job, const problem_plan *plan, stage_prob
     builder builder = {job, plan, &job->options->stages[job->stage], .pose_set = rig->block_count};
     builder.corrects_robot = plan->poses == POSE_BY_ROBOT && rig->noise.pixels > 0;
     builder.sets = NEW(&job->scratch, block_set, rig->block_count + 1);
-    builder.batches = NEW(&job->scratch, batch,
-                          (size_t)(end - first) * (plan->has_corners + plan->has_stripes) +
-                              (builder.corrects_robot ? rig->view_count : 0));
-    *out = (stage_problem){.limits = NEW(&job->scratch, constraints, rig->block_count)};
+    const size_t most = (size_t)(end - first) * (plan->has_corners + plan->has_stripes) +
+                        (builder.corrects_robot ? rig->view_count : 0);
+    builder.batches = NEW(&job->scratch, batch, most);
+    builder.clusters = NEW(&job->scratch, uint32_t, most);
+    *out = (stage_problem){.limits = NEW(&job->scratch, constraints, rig->block_count),
+                           .cluster_count =
+                               plan->poses == POSE_OF_BOARD ? end - first : rig->view_count,
+                           builder.clusters};
     if (job->scratch.failed) return FAIL_MEMORY(job->error);
 
     for (uint32_t block = 0; block < rig->block_count; block++)
@@ -257,8 +285,8 @@ rayfit_status stage_problem_build(job *job, const problem_plan *plan, stage_prob
     add_pose_set(&builder);
     for (uint32_t b = first; b < end; b++) {
         if (!rig->boards[b].is_placed) continue;
-        if (plan->has_corners && rig->boards[b].kept_count) add_corners(&builder, b);
-        if (plan->has_stripes && rig->boards[b].seen->stripe_count) add_stripe(&builder, b);
+        if (plan->has_corners && rig->boards[b].kept.count) add_corners(&builder, b);
+        if (plan->has_stripes && rig->boards[b].kept_stripe.count) add_stripe(&builder, b);
     }
     if (builder.corrects_robot) out->prior = add_priors(&builder);
     out->problem =

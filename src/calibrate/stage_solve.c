@@ -1,6 +1,6 @@
 /* Solving a stage, and with a robot, estimating how far to trust its poses. */
 #include "assess/residuals.h"
-#include "calibrate/stage.h"
+#include "calibrate/screen.h"
 
 /* A solution that later solves take as given, in weights or in held values, must be tighter than
  * usual for their costs to be repeatable. */
@@ -24,6 +24,17 @@ solver_settings stage_settings(const job *job)
     settings.clock_start = job->clock_start;
     settings.pool = job->pool;
     settings.label.stage = stage_names[job->stage];
+    return settings;
+}
+
+solver_settings trial_settings(const job *job, int max_iters)
+{
+    solver_settings settings = solver_defaults();
+    if (job->options->portable) settings.isa = ISA_PORTABLE;
+    settings.pool = job->pool;
+    settings.direct_only = true;
+    settings.within_sigmas = 0.3;
+    settings.max_iters = max_iters;
     return settings;
 }
 
@@ -53,7 +64,8 @@ rayfit_status stage_solve(job *job, const problem_plan *plan, const solver_setti
     solver *solver = NULL;
     TRY(stage_problem_build(job, plan, &built));
     TRY(create_solver(job, &built, *settings, &solver));
-    const rayfit_status status = solver_run(solver, &job->calibration->memory, report, job->error);
+    const rayfit_status status = solver_run(
+        solver, job->calibration ? &job->calibration->memory : &job->scratch, report, job->error);
     solver_destroy(solver);
     return status;
 }
@@ -107,7 +119,7 @@ static rayfit_status solve_with_noise(job *job, const stage_problem *built, solv
     robot_noise next = rig->noise;
     next.pixels = fmax(corner_noise(rig, &job->scratch) * sqrt(options->reprojection_weight),
                        least_noise.pixels);
-    solver_set_damping(solver, WARM_DAMPING);
+    solver_settings_of(solver)->initial_damping = WARM_DAMPING;
     for (int round = 0; round <= NOISE_ROUNDS; round++) {
         rig->noise = next;
         *built->prior = prior_for(&next);
@@ -154,7 +166,8 @@ rayfit_status stage_refine(job *job)
         for (uint32_t v = 0; plan.poses == POSE_BY_ROBOT && v < rig->view_count; v++)
             rig->corrections[v] = POSE_IDENTITY;
         if (plan.poses == POSE_BY_ROBOT) rig->noise = (robot_noise){0};
-        TRY(stage_solve(job, &plan, &settings, &report));
+        TRY(job->stage == STAGE_RIG ? solve_screened(job, &plan, &report)
+                                    : stage_solve(job, &plan, &settings, &report));
     }
     if (plan.poses == POSE_BY_ROBOT) rig_follow_robot(rig);
     if (plan.poses == POSE_OF_VIEW) rig_place_boards(rig);

@@ -45,6 +45,15 @@ enum { PROJECTION_BATCH = 64 };
 void lens_project(lens_type lens, const double *params, size_t count, const double *points_xyz,
                   double *pixels_uv);
 
+typedef struct pixel_slopes {
+    double pixel[2];
+    double by_params[LENS_SIZE_LIMIT][2];
+    double by_twist[6][2]; /* of the camera's pose, on the left: a turn, then a shift */
+} pixel_slopes;
+
+void lens_project_slopes(lens_type lens, const double *params, size_t count,
+                         const double *points_xyz, pixel_slopes *out);
+
 /* `by_pixel` takes six values for each pixel, as in unprojection_job, or is NULL. */
 void lens_unproject(lens_type lens, const double *params, size_t count, const double *pixels_uv,
                     double *rays_xyz, double *by_pixel);

@@ -2,15 +2,20 @@
 #pragma once
 
 #include "camera/lens.h"
+#include "factors/bend.h"
 #include "factors/pose_chain.h"
 
 typedef struct reprojection {
     lens_type lens;
     pose_chain chain;
+    bend_frame bend; /* for bent corners */
 } reprojection;
 
 /* A known point on a target. Blocks: the lens, then the chain's poses. Data: X Y Z u v. */
 extern const factor_kind corner_reprojection;
+
+/* The same on a bent board, whose bend is one more block after those. */
+extern const factor_kind bent_corner_reprojection;
 
 /* A point that is the factor's own block. Blocks: the lens, then cam_from_world, or sensor_from_rig
  * and rig_from_world. The poses are perturbed on the left. Data: u v. */
@@ -27,5 +32,6 @@ static inline double seam_jump(lens_type lens, const double *params, double erro
 }
 
 ISA_DECLARE(lane_residual, corner_lanes);
+ISA_DECLARE(lane_residual, bent_corner_lanes);
 ISA_DECLARE(lane_residual, point_lanes);
 ISA_DECLARE(lane_residual, whitened_lanes);

@@ -40,7 +40,21 @@ static void add_rig_columns(const lane_call *call, lanes *by_twist)
     }
 }
 
-KERNEL void reproject(const lane_call *call, bool own_point, int data_size)
+/* Moves the points along the board's Z, which is the last column of `r`. */
+KERNEL void bend_points(const lane_call *call, const double r[9], lanes (*shapes)[BEND_SIZE],
+                        lanes *points)
+{
+    const reprojection *self = call->context;
+    const double *bend = call->blocks[1 + chain_block_count(&self->chain)].values;
+    for (int p = 0; p < call->packs; p++) {
+        for (int k = 0; k < BEND_SIZE; k++)
+            shapes[p][k] = BEND_SHAPE(&self->bend, k, call->data[5 * p + k]);
+        for (int i = 0; i < 3; i++)
+            points[3 * p + i] += r[3 * i + 2] * (bend[0] * shapes[p][0] + bend[1] * shapes[p][1]);
+    }
+}
+
+KERNEL void reproject(const lane_call *call, bool own_point, bool is_bent, int data_size)
 {
     const reprojection *self = call->context;
     const pose cam_from_target = chain_product(&self->chain, call->blocks + 1);
@@ -51,6 +65,8 @@ KERNEL void reproject(const lane_call *call, bool own_point, int data_size)
     lanes points[3 * CALL_PACKS];
     transform_points(r, cam_from_target.translation, own_point ? call->own : call->data,
                      own_point ? 3 : data_size, packs, points);
+    lanes shapes[CALL_PACKS][BEND_SIZE];
+    if (is_bent) bend_points(call, r, shapes, points);
 
     lanes *residual = call->rows, *by_own = residual + stride,
           *by_lens = by_own + (own_point ? 3 : 0) * stride;
@@ -76,6 +92,9 @@ KERNEL void reproject(const lane_call *call, bool own_point, int data_size)
             if (own_point)
                 by_own[k * stride + row] = j[0] * r[k] + j[1] * r[3 + k] + j[2] * r[6 + k];
         }
+        for (int k = 0; is_bent && k < BEND_SIZE; k++)
+            by_translation[(3 + k) * stride + row] =
+                shapes[row / 2][k] * (j[0] * r[2] + j[1] * r[5] + j[2] * r[8]);
     }
     if (own_point && call->derivatives && self->chain.count == 2)
         add_rig_columns(call, by_rotation);
@@ -83,18 +102,23 @@ KERNEL void reproject(const lane_call *call, bool own_point, int data_size)
 
 void VARIANT(corner_lanes)(const lane_call *call)
 {
-    reproject(call, false, 5);
+    reproject(call, false, false, 5);
+}
+
+void VARIANT(bent_corner_lanes)(const lane_call *call)
+{
+    reproject(call, false, true, 5);
 }
 
 void VARIANT(point_lanes)(const lane_call *call)
 {
-    reproject(call, true, 2);
+    reproject(call, true, false, 2);
 }
 
 void VARIANT(whitened_lanes)(const lane_call *call)
 {
     const reprojection *self = call->context;
-    reproject(call, true, 5);
+    reproject(call, true, false, 5);
     const int columns =
         call->derivatives ? 4 + lens_size(self->lens) + TWIST_SIZE * self->chain.count : 1;
     for (int c = 0; c < columns; c++) {

@@ -40,9 +40,9 @@ static void stripe_duals(const void *context, const num *const *blocks, const do
                          num *residual)
 {
     const stripe *self = context;
-    num ray[3], origin[3] = {constant(0), constant(0), constant(self->board_height)};
+    num ray[3], origin[3] = {constant(0), constant(0), constant(data[2])};
     ray_of_pixel(self->lens, blocks[LENS], data, ray);
-    num_plane board = {{constant(0), constant(0), constant(self->board_height + 1)}};
+    num_plane board = {{constant(0), constant(0), constant(data[2] + 1)}};
     chain_apply(&self->chain, blocks + FIRST_POSE, origin);
     chain_apply(&self->chain, blocks + FIRST_POSE, board.normal);
     for (int i = 0; i < 3; i++)
@@ -55,7 +55,7 @@ static void stripe_duals(const void *context, const num *const *blocks, const do
 }
 
 const factor_kind stripe_factor = {
-    "stripe", 1, 2, stripe_expects, {ISA_ALL(stripe_lanes)}, stripe_duals, stripe_chain};
+    "stripe", 1, 3, stripe_expects, {ISA_ALL(stripe_lanes)}, stripe_duals, stripe_chain};
 
 void stripe_line(const stripe_scene *scene, double line[3])
 {
@@ -66,14 +66,17 @@ void stripe_line(const stripe_scene *scene, double line[3])
     normalize3(line);
 }
 
-void stripe_pixels_per_radian(const stripe_scene *scene, size_t count, const double *pixels,
+void stripe_pixels_per_radian(const stripe_scene *scene, size_t count, const stripe_point *points,
                               double *out)
 {
-    double line[3], rays[PROJECTION_BATCH][3], by_pixel[PROJECTION_BATCH][6];
+    double line[3], pixels[PROJECTION_BATCH][2], rays[PROJECTION_BATCH][3],
+        by_pixel[PROJECTION_BATCH][6];
     stripe_line(scene, line);
     for (size_t first = 0; first < count; first += PROJECTION_BATCH) {
         const size_t here = MIN(count - first, PROJECTION_BATCH);
-        lens_unproject(scene->lens, scene->params, here, pixels + 2 * first, (double *)rays,
+        for (size_t i = 0; i < here; i++)
+            memcpy(pixels[i], points[first + i].pixel, sizeof pixels[i]);
+        lens_unproject(scene->lens, scene->params, here, (const double *)pixels, (double *)rays,
                        (double *)by_pixel);
         for (size_t i = 0; i < here; i++)
             out[first + i] = 1 / hypot(dot3(line, by_pixel[i]), dot3(line, by_pixel[i] + 3));
@@ -81,20 +84,18 @@ void stripe_pixels_per_radian(const stripe_scene *scene, size_t count, const dou
 }
 
 void stripe_residuals(const stripe_scene *scene, stripe_measure measure, size_t count,
-                      const double *pixels, double *out)
+                      const stripe_point *points, double *out)
 {
     const bool by_angle =
         measure == STRIPE_PIXELS && lens_describe(scene->lens)->projection != PERSPECTIVE;
-    const stripe context = {scene->lens,
-                            {1, {{&scene->cam_from_target}}},
-                            by_angle ? STRIPE_RADIANS : measure,
-                            scene->board_height};
+    const stripe context = {
+        scene->lens, {1, {{&scene->cam_from_target}}}, by_angle ? STRIPE_RADIANS : measure};
     const block_view blocks[FIRST_POSE + 1] = {{scene->params}, {scene->normal}, {scene->distance}};
-    if (by_angle) stripe_pixels_per_radian(scene, count, pixels, out);
+    if (by_angle) stripe_pixels_per_radian(scene, count, points, out);
     for (size_t first = 0; first < count; first += PROJECTION_BATCH) {
         const int here = (int)MIN(count - first, PROJECTION_BATCH);
-        lanes data[2 * CALL_PACKS], rows[CALL_PACKS];
-        const int packs = lanes_pack(pixels + 2 * first, 2, here, data);
+        lanes data[3 * CALL_PACKS], rows[CALL_PACKS];
+        const int packs = lanes_pack((const double *)(points + first), 3, here, data);
         ISA_PICK(stripe_lanes,
                  isa_fastest())(&(lane_call){&context, blocks, NULL, data, packs, false, rows});
         for (int i = 0; i < here; i++)

@@ -16,12 +16,12 @@ enum {
     PARTIALS
 };
 
-KERNEL void plane_variables(const double normal[3], double distance, int first, num_plane *out)
+KERNEL void plane_variables(const double normal[3], lanes distance, int first, num_plane *out)
 {
     UNROLL
     for (int i = 0; i < 3; i++)
         out->normal[i] = num_variable(splat(normal[i]), first + i);
-    out->distance = num_variable(splat(distance), first + 3);
+    out->distance = num_variable(distance, first + 3);
 }
 
 KERNEL lanes along(const lanes *partials, const double direction[3])
@@ -35,14 +35,17 @@ KERNEL void evaluate(const lane_call *call, stripe_measure measure)
     const stripe *self = call->context;
     const double *params = call->blocks[0].values, *normal = call->blocks[1].values;
     lanes rays[3 * CALL_PACKS], by_pixel[6 * CALL_PACKS], pixel_by_lens[LENS_SIZE_LIMIT * STRIDE];
-    VARIANT(unproject_lanes)(self->lens, &(unprojection_job){params, call->data, call->packs, rays,
+    lanes pixels[2 * CALL_PACKS];
+    for (int i = 0; i < 2 * call->packs; i++)
+        pixels[i] = call->data[i / 2 * 3 + i % 2];
+    VARIANT(unproject_lanes)(self->lens, &(unprojection_job){params, pixels, call->packs, rays,
                                                              by_pixel, pixel_by_lens, STRIDE});
 
     const pose cam_from_target = chain_product(&self->chain, call->blocks + 3);
     double m[3], basis[2][3];
     rotation_apply(cam_from_target.rotation, (double[]){0, 0, 1}, m);
     sphere_basis(normal, basis);
-    const double board_distance = -dot3(m, cam_from_target.translation) - self->board_height,
+    const double board_distance = -dot3(m, cam_from_target.translation),
                  laser_distance = call->blocks[2].values[0];
     const double focal = sqrt(params[FX] * params[FY]);
     const int size = lens_size(self->lens);
@@ -51,8 +54,8 @@ KERNEL void evaluate(const lane_call *call, stripe_measure measure)
     for (int p = 0; p < call->packs; p++) {
         num ray[3];
         num_plane board, laser;
-        plane_variables(m, board_distance, BOARD, &board);
-        plane_variables(normal, laser_distance, LASER, &laser);
+        plane_variables(m, board_distance - call->data[3 * p + 2], BOARD, &board);
+        plane_variables(normal, splat(laser_distance), LASER, &laser);
         UNROLL
         for (int i = 0; i < 3; i++)
             ray[i] = num_variable(rays[3 * p + i], RAY + i);

@@ -68,11 +68,13 @@ static rayfit_status read_input(const json_t *json, rayfit_capture *capture, ray
     json_array_foreach (json_object_get(json, "sightings"), i, item)
         TRY(read_sighting(item, i, capture, error));
     json_array_foreach (json_object_get(json, "robot_poses"), i, item) {
-        pose base_from_gripper;
-        if (!json_to_pose(json_object_get(item, "base_from_gripper"), &base_from_gripper))
+        robot_pose row = {json_string_value(json_object_get(item, "view"))};
+        if (!json_to_pose(json_object_get(item, "base_from_gripper"), &row.base_from_gripper) ||
+            (json_object_get(item, "written") &&
+             !json_to_numbers(json_object_get(item, "written"), COUNT_OF(row.written),
+                              row.written)))
             return DAMAGED(error, "input.robot_poses", i);
-        TRY(capture_add_robot_pose(capture, json_string_value(json_object_get(item, "view")),
-                                   &base_from_gripper, error));
+        TRY(capture_add_robot_pose(capture, row, error));
     }
     json_array_foreach (json_object_get(json, "notes"), i, item) {
         rayfit_finding note;
@@ -81,6 +83,31 @@ static rayfit_status read_input(const json_t *json, rayfit_capture *capture, ray
         TRY(capture_add_note(capture, note, error));
     }
     return capture->sighting_count ? RAYFIT_OK : DAMAGED(error, "input.sightings", 0);
+}
+
+static bool read_trial(json_t *json, rig_camera *camera, rayfit_model_trial *out)
+{
+    json_t *params = NULL, *held = NULL;
+    lens_type lens;
+    const int outcome = word_at(json, "outcome", outcome_names);
+    if (json_unpack(json, "{ss so sb sF sF so}", "model", &out->camera.model, "held", &held,
+                    "one_to_one", &out->is_one_to_one, "rms_px", &out->rms_px, "held_out_px",
+                    &out->held_out_px, "params", &params) != 0 ||
+        outcome < 0 || lens_of_camera(&out->camera, &lens, NULL) != RAYFIT_OK ||
+        !CAN_CALIBRATE(lens.model))
+        return false;
+    out->camera =
+        (rayfit_camera){lens_describe(lens)->name, camera->size.width, camera->size.height};
+    for (size_t k = 0; k < json_array_size(held); k++)
+        for (int i = FIRST_COEFFICIENT;
+             json_is_string(json_array_get(held, k)) && i < lens_size(lens); i++)
+            out->held |= (unsigned)same_word(json_string_value(json_array_get(held, k)),
+                                             lens_parameter_name(lens, i))
+                         << i;
+    out->outcome = (rayfit_trial_outcome)outcome;
+    if (outcome == RAYFIT_TRIAL_CHOSEN) camera->omitted = out->held;
+    return json_to_numbers(params, (size_t)lens_size(lens), out->camera.params) &&
+           (outcome != RAYFIT_TRIAL_CHOSEN || lens.model == camera->lens.model);
 }
 
 static bool read_camera(json_t *json, rayfit_calibration *calibration, uint32_t number)
@@ -94,37 +121,54 @@ static bool read_camera(json_t *json, rayfit_calibration *calibration, uint32_t 
         lens_of_camera(&camera, &lens, NULL) != RAYFIT_OK || !CAN_CALIBRATE(lens.model))
         return false;
     rig_set_lens(&calibration->rig, number, lens);
-    if (width > 0) calibration->rig.cameras[number].size = (image_size){(int)width, (int)height};
+    rig_camera *own = &calibration->rig.cameras[number];
+    if (width > 0) own->size = (image_size){(int)width, (int)height};
+    const json_t *trials = json_object_get(json, "models");
+    own->trials = NEW(&calibration->memory, rayfit_model_trial, json_array_size(trials));
+    for (; own->trials && own->trial_count < json_array_size(trials); own->trial_count++)
+        if (!read_trial(json_array_get(trials, own->trial_count), own,
+                        &own->trials[own->trial_count]))
+            return false;
     return true;
 }
 
 static bool read_block(json_t *json, rayfit_calibration *calibration, uint32_t number)
 {
-    parameters *block = &calibration->rig.blocks[number];
+    parameters *block = &calibration->rig.blocks[number + (number >= BEND_BLOCK)];
     for (int i = 0; i < block->size; i++)
         block->is_given[i] = json_is_true(json_array_get(json_object_get(json, "given"), i));
     return json_to_numbers(json_object_get(json, "values"), (size_t)block->size, block->values);
 }
 
+/* `kept` has all the rows so far. */
+static bool read_subset(const json_t *json, arena *arena, subset *kept)
+{
+    if (!json) return true;
+    const uint32_t all = kept->count;
+    *kept =
+        (subset){(uint32_t)json_array_size(json), NEW(arena, uint32_t, json_array_size(json) + 1)};
+    for (uint32_t i = 0; kept->rows && i < kept->count; i++) {
+        double row = 0;
+        if (!numbers_at(json, i, 1, &row) || !is_whole(row, all) || (i && row <= kept->rows[i - 1]))
+            return false;
+        kept->rows[i] = (uint32_t)row;
+    }
+    return true;
+}
+
 static bool read_board(json_t *json, rayfit_calibration *calibration, uint32_t number)
 {
     board *board = &calibration->rig.boards[number];
-    const json_t *kept = json_object_get(json, "kept");
     board->is_placed = json_is_true(json_object_get(json, "placed"));
-    if (word_at(json, "numbering", numbering_names) < 0) return false;
+    if (word_at(json, "numbering", numbering_names) < 0 ||
+        word_at(json, "misfit", misfit_names) < 0)
+        return false;
     board->numbering = (numbering)word_at(json, "numbering", numbering_names);
-    if (kept) {
-        board->kept_count = (uint32_t)json_array_size(kept);
-        board->kept = NEW(&calibration->memory, uint32_t, board->kept_count);
-    }
-    for (uint32_t i = 0; board->kept && i < board->kept_count; i++) {
-        double row = 0;
-        if (!numbers_at(kept, i, 1, &row) || !is_whole(row, board->seen->count) ||
-            (i && row <= board->kept[i - 1]))
-            return false;
-        board->kept[i] = (uint32_t)row;
-    }
-    return json_to_pose(json_object_get(json, "cam_from_target"),
+    board->misfit = (board_misfit)word_at(json, "misfit", misfit_names);
+    return read_subset(json_object_get(json, "kept"), &calibration->memory, &board->kept) &&
+           read_subset(json_object_get(json, "kept_stripe"), &calibration->memory,
+                       &board->kept_stripe) &&
+           json_to_pose(json_object_get(json, "cam_from_target"),
                         &calibration->rig.cam_from_target[number]);
 }
 
@@ -132,6 +176,7 @@ static bool read_view(json_t *json, rayfit_calibration *calibration, uint32_t nu
 {
     rig *rig = &calibration->rig;
     rig->views[number].is_placed = json_is_true(json_object_get(json, "placed"));
+    rig->views[number].misfits_robot = json_is_true(json_object_get(json, "misfits_robot"));
     rig->views[number].is_given = json_is_true(json_object_get(json, "given"));
     return json_to_pose(json_object_get(json, "rig_from_target"), &rig->rig_from_target[number]) &&
            json_to_pose(json_object_get(json, "correction"), &rig->corrections[number]);
@@ -211,6 +256,16 @@ static rayfit_status check_agreement(const rayfit_calibration *calibration, doub
     return RAYFIT_OK;
 }
 
+/* The bend is kept with the extent that gives it its meaning, and not among the blocks. */
+static bool read_shape(const json_t *json, rig *rig)
+{
+    const json_t *bend = json_object_get(json, "bend");
+    rig->is_bent = bend != NULL;
+    return !json || (json_to_numbers(json_object_get(json, "extent"), 4, (double *)&rig->extent) &&
+                     MIN(rig->extent.half[0], rig->extent.half[1]) > 0 &&
+                     (!bend || json_to_numbers(bend, BEND_SIZE, rig->blocks[BEND_BLOCK].values)));
+}
+
 static rayfit_status read_state(json_t *json, rayfit_calibration *calibration, rayfit_error *error)
 {
     rig *rig = &calibration->rig;
@@ -221,13 +276,14 @@ static rayfit_status read_state(json_t *json, rayfit_calibration *calibration, r
                     &reference, "eye_in_hand", &eye_in_hand, "robot_noise", &rig->noise.radians,
                     &rig->noise.metres, &rig->noise.pixels) != 0 ||
         (strcmp(next, "none") != 0 && find_word(next, stage_names) < 0) ||
-        !is_whole(reference, rig->camera_count))
+        !is_whole(reference, rig->camera_count) || !read_shape(json_object_get(json, "board"), rig))
         return DAMAGED(error, "state", 0);
     calibration->next =
         strcmp(next, "none") == 0 ? STAGE_COUNT : (stage)find_word(next, stage_names);
     calibration->is_frozen = frozen;
+
     TRY(read_list(json, "cameras", rig->camera_count, read_camera, calibration, error));
-    TRY(read_list(json, "blocks", rig->block_count, read_block, calibration, error));
+    TRY(read_list(json, "blocks", rig->block_count - 1, read_block, calibration, error));
     TRY(read_list(json, "boards", rig->board_count, read_board, calibration, error));
     TRY(read_list(json, "views", rig->view_count, read_view, calibration, error));
     return check_agreement(calibration, reference, eye_in_hand, error);

@@ -36,10 +36,12 @@ static json_t *input_json(const rig *rig)
             notes, json_pack("[ss]", capture->notes[i].code, capture->notes[i].message));
     for (uint32_t s = 0; s < capture->sighting_count; s++)
         sightings = json_with_item(sightings, sighting_json(capture, &rig->sightings[s]));
-    for (uint32_t p = 0; p < capture->robot_pose_count; p++)
-        poses = json_with_item(
-            poses, json_pack("{ss* so}", "view", capture->robot_poses[p].view, "base_from_gripper",
-                             json_from_pose(&capture->robot_poses[p].base_from_gripper)));
+    for (const robot_pose *row = capture->robot_poses;
+         row && row < capture->robot_poses + capture->robot_pose_count; row++)
+        poses = json_with_item(poses,
+                               json_pack("{ss* so so}", "view", row->view, "base_from_gripper",
+                                         json_from_pose(&row->base_from_gripper), "written",
+                                         json_from_numbers(row->written, COUNT_OF(row->written))));
     return json_pack("{so so so}", "sightings", sightings, "robot_poses", poses, "notes", notes);
 }
 
@@ -52,6 +54,20 @@ static json_t *block_json(const parameters *block)
                      "given", given);
 }
 
+static json_t *with_subset(json_t *entry, const char *key, subset kept)
+{
+    return kept.rows ? json_with(entry, key, indices_json(kept.rows, kept.count)) : entry;
+}
+
+static json_t *board_json(const board *board, const pose *cam_from_target)
+{
+    json_t *entry = json_pack("{sb so ss* ss*}", "placed", board->is_placed, "cam_from_target",
+                              json_from_pose(cam_from_target), "numbering",
+                              board->numbering ? numbering_names[board->numbering] : NULL, "misfit",
+                              board->misfit ? misfit_names[board->misfit] : NULL);
+    return with_subset(with_subset(entry, "kept", board->kept), "kept_stripe", board->kept_stripe);
+}
+
 static json_t *state_json(const rayfit_calibration *calibration)
 {
     const rig *rig = &calibration->rig;
@@ -59,35 +75,31 @@ static json_t *state_json(const rayfit_calibration *calibration)
            *views = json_array();
     for (const rig_camera *camera = rig->cameras; camera < rig->cameras + rig->camera_count;
          camera++)
-        cameras = json_with_item(cameras, json_pack("{ss sb s[ii]}", "model",
-                                                    lens_describe(camera->lens)->name, "tilted",
-                                                    camera->lens.tilted, "size", camera->size.width,
-                                                    camera->size.height));
+        cameras = json_with_item(
+            cameras,
+            json_pack("{ss sb s[ii] so}", "model", lens_describe(camera->lens)->name, "tilted",
+                      camera->lens.tilted, "size", camera->size.width, camera->size.height,
+                      "models", trials_json(camera->trials, camera->trial_count)));
     for (uint32_t b = 0; b < rig->block_count; b++)
-        blocks = json_with_item(blocks, block_json(&rig->blocks[b]));
-    for (uint32_t b = 0; b < rig->board_count; b++) {
-        const board *board = &rig->boards[b];
-        json_t *entry = json_pack("{sb so}", "placed", board->is_placed, "cam_from_target",
-                                  json_from_pose(&rig->cam_from_target[b]));
-        if (board->numbering)
-            entry = json_with(entry, "numbering", json_string(numbering_names[board->numbering]));
-        boards = json_with_item(
-            boards, board->kept
-                        ? json_with(entry, "kept", indices_json(board->kept, board->kept_count))
-                        : entry);
-    }
+        if (b != BEND_BLOCK) blocks = json_with_item(blocks, block_json(&rig->blocks[b]));
+    for (uint32_t b = 0; b < rig->board_count; b++)
+        boards = json_with_item(boards, board_json(&rig->boards[b], &rig->cam_from_target[b]));
     for (uint32_t v = 0; v < rig->view_count; v++)
-        views =
-            json_with_item(views, json_pack("{sb sb so so}", "placed", rig->views[v].is_placed,
-                                            "given", rig->views[v].is_given, "rig_from_target",
-                                            json_from_pose(&rig->rig_from_target[v]), "correction",
-                                            json_from_pose(&rig->corrections[v])));
-    return json_pack("{ss sb si sb s[fff] so so so so}", "next",
+        views = json_with_item(
+            views, json_pack("{sb sb sb so so}", "placed", rig->views[v].is_placed, "misfits_robot",
+                             rig->views[v].misfits_robot, "given", rig->views[v].is_given,
+                             "rig_from_target", json_from_pose(&rig->rig_from_target[v]),
+                             "correction", json_from_pose(&rig->corrections[v])));
+    json_t *board = json_pack("{so}", "extent", json_from_numbers((const double *)&rig->extent, 4));
+    if (rig->is_bent)
+        board =
+            json_with(board, "bend", json_from_numbers(rig->blocks[BEND_BLOCK].values, BEND_SIZE));
+    return json_pack("{ss sb si sb so s[fff] so so so so}", "next",
                      calibration->next == STAGE_COUNT ? "none" : stage_names[calibration->next],
                      "frozen", calibration->is_frozen, "reference", (int)rig->reference,
-                     "eye_in_hand", rig->mount == EYE_IN_HAND, "robot_noise", rig->noise.radians,
-                     rig->noise.metres, rig->noise.pixels, "cameras", cameras, "blocks", blocks,
-                     "boards", boards, "views", views);
+                     "eye_in_hand", rig->mount == EYE_IN_HAND, "board", board, "robot_noise",
+                     rig->noise.radians, rig->noise.metres, rig->noise.pixels, "cameras", cameras,
+                     "blocks", blocks, "boards", boards, "views", views);
 }
 
 rayfit_status rayfit_calibration_save(const rayfit_calibration *calibration, const char *path,

@@ -113,16 +113,9 @@ static rayfit_status order_by_labels(pose_record *record, pose_format *format, r
 }
 
 /* Rz(z) Ry(y) Rx(x), in degrees. */
-static void rotation_from_angles(double z, double y, double x, double q[4])
+static void rotation_from_degrees(double z, double y, double x, double q[4])
 {
-    const double angles[3] = {x, y, z};
-    memcpy(q, POSE_IDENTITY.rotation, sizeof POSE_IDENTITY.rotation);
-    for (int axis = 0; axis < 3; axis++) {
-        double vector[3] = {0}, turn[4];
-        vector[axis] = angles[axis] * M_PI / 180;
-        rotation_exp(vector, turn);
-        rotation_multiply(turn, q, q);
-    }
+    rotation_from_angles("zyx", (double[]){z * M_PI / 180, y * M_PI / 180, x * M_PI / 180}, q);
 }
 
 static rayfit_status pose_from_matrix(const double *m, int count, pose *out, rayfit_error *error)
@@ -146,9 +139,9 @@ static rayfit_status pose_from_numbers(pose_format format, const double *n, int 
     *out = (pose){{0, 0, 0, 1}, {n[0], n[1], n[2]}};
     if (format == POSES_MATRIX) return pose_from_matrix(n, count, out, error);
     if (format == POSES_UR) rotation_exp(n + 3, out->rotation);
-    if (format == POSES_KUKA) rotation_from_angles(n[3], n[4], n[5], out->rotation);
+    if (format == POSES_KUKA) rotation_from_degrees(n[3], n[4], n[5], out->rotation);
     if (format == POSES_FANUC || format == POSES_YASKAWA)
-        rotation_from_angles(n[5], n[4], n[3], out->rotation);
+        rotation_from_degrees(n[5], n[4], n[3], out->rotation);
     if (count == 6) return RAYFIT_OK;
     for (int i = 0; i < 4; i++)
         out->rotation[i] = n[3 + (i + (format != POSES_XYZW)) % 4];
@@ -166,7 +159,7 @@ static int expected_count(pose_format format, int count)
     return format == POSES_XYZW || format == POSES_WXYZ || format == POSES_ABB ? 7 : 6;
 }
 
-rayfit_status record_interpret(pose_record *record, const rayfit_options *options, pose *out,
+rayfit_status record_interpret(pose_record *record, const rayfit_options *options, robot_pose *row,
                                rayfit_error *error)
 {
     pose_format format = (pose_format)options->pose_format;
@@ -186,6 +179,9 @@ rayfit_status record_interpret(pose_record *record, const rayfit_options *option
     if (record->count != expected + is_numbered)
         return REJECT(error, "%d numbers, where this pose_format has %d", record->count, expected);
     if (is_numbered) record->view = record->first_number;
+    pose *out = &row->base_from_gripper;
+    if (expected == COUNT_OF(row->written))
+        memcpy(row->written, record->numbers + is_numbered, sizeof row->written);
     TRY(pose_from_numbers(format, record->numbers + is_numbered, expected, out, error));
 
     const bool makers_use_mm = MAX(format, (pose_format)options->pose_format) >= POSES_KUKA;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "formats/table.h"
 #include "lie/pose.h"
+#include "model/capture.h"
 #include "model/options.h"
 
 /* The names that a pose's numbers go by, as table columns. */
@@ -56,5 +57,5 @@ rayfit_status record_scan(pose_record *record, const char *text, const char *end
 bool has_decimal_commas(const char *text);
 
 /* base_from_gripper in metres. It may also find the view's name among the numbers. */
-rayfit_status record_interpret(pose_record *record, const rayfit_options *options, pose *out,
+rayfit_status record_interpret(pose_record *record, const rayfit_options *options, robot_pose *row,
                                rayfit_error *error);

@@ -19,10 +19,10 @@ typedef struct pose_reader {
 static rayfit_status add_record(const pose_reader *reader, pose_record *record, const char *view,
                                 rayfit_error *error)
 {
-    pose base_from_gripper;
-    TRY(record_interpret(record, reader->options, &base_from_gripper, error));
-    if (!view && record->view.text[0]) view = record->view.text;
-    return capture_add_robot_pose(reader->capture, view, &base_from_gripper, error);
+    robot_pose row = {view};
+    TRY(record_interpret(record, reader->options, &row, error));
+    if (!view && record->view.text[0]) row.view = record->view.text;
+    return capture_add_robot_pose(reader->capture, row, error);
 }
 
 static rayfit_status read_row(void *context, table_row *row, rayfit_error *error)

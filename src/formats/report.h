@@ -11,6 +11,10 @@ enum { REPORT_VERSION = 1 };
 /* A stage's entry in the log, without times. */
 json_t *stage_json(const rayfit_stage_report *stage);
 
+static const char *const outcome_names[] = {"chosen", "better", "as_good", "worse", NULL};
+
+json_t *trials_json(const rayfit_model_trial *trials, size_t count);
+
 /* The keys of the two hand-eye poses, which depend on the mount. */
 static inline const char *handeye_key(const char *mount, bool of_target)
 {

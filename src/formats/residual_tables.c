@@ -31,14 +31,14 @@ static rayfit_status write_stripes(sink *sink, const void *context, rayfit_error
 {
     const rayfit_result *result = context;
     if (!result) return FAIL(error, RAYFIT_ERR_ARGUMENT, "the result is null");
-    sink_text(sink, "camera,view,feature,u,v,residual_m,residual_px\n");
+    sink_text(sink, "camera,view,feature,u,v,residual_m,residual_px,used\n");
     for (const rayfit_stripe_residual *row = result->stripe_points;
          row < result->stripe_points + result->stripe_point_count; row++) {
         write_key(sink, result, row->camera, row->view, row->feature);
-        table_write_numbers(
-            sink,
-            (double[]){row->observed_px[0], row->observed_px[1], row->residual_m, row->residual_px},
-            4);
+        table_write_numbers(sink,
+                            (double[]){row->observed_px[0], row->observed_px[1], row->residual_m,
+                                       row->residual_px, row->used},
+                            5);
     }
     return RAYFIT_OK;
 }

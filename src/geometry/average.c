@@ -3,10 +3,10 @@
 #include "base/random.h"
 #include "base/small_matrix.h"
 
-double median_of(double *values, size_t count)
+double quantile_of(double *values, size_t count, double share)
 {
     if (count == 0) return NAN;
-    const size_t middle = count / 2;
+    const size_t middle = MIN((size_t)(share * (double)count), count - 1);
     random_source random = {count};
     for (size_t low = 0, high = count;;) {
         /* Quickselect, with a branch-free partition into less, equal and greater. */

@@ -52,6 +52,12 @@ static bool solve_translations(const pose *a, const pose *b, size_t count, const
                           normal, out);
         }
     }
+    /* Settles what the motion leaves free: offsets at zero, and the scale at one. */
+    for (int k = 0; k < unknowns; k++) {
+        const double pull = 1e-11 * (k < 6 ? (double)count : normal[48]);
+        normal[k * (unknowns + 1)] += pull;
+        out[k] += k == 6 ? pull : 0;
+    }
     return small_solve(unknowns, normal, out);
 }
 
@@ -63,6 +69,55 @@ bool handeye_solve(const pose *a, const pose *b, size_t count, pose *x)
         return false;
     memcpy(x->translation, translations, sizeof x->translation);
     return true;
+}
+
+/* Both R_A R_X R_B = R_Y and R_A (R_X t_B + t_X) + t_A = t_Y are linear in the entries of X and Y.
+ */
+bool handeye_solve_degenerate(const pose *a, const pose *b, size_t count, pose *x)
+{
+    enum { RX = 0, RY = 9, TX = 18, TY = 21, N = 24 };
+    double normal[N * N] = {0}, solution[N] = {0}, ra[9], rb[9], cofactors[9];
+    const double reach = norm3(b->translation);
+    for (size_t i = 0; i < count; i++) {
+        rotation_to_matrix(a[i].rotation, ra);
+        rotation_to_matrix(b[i].rotation, rb);
+        for (int entry = 0; entry < 12; entry++) {
+            const int r = entry / 4, c = entry % 4;
+            double row[N] = {0};
+            for (int k = 0; k < 9; k++)
+                row[RX + k] = ra[3 * r + k / 3] *
+                              (c < 3 ? rb[k % 3 * 3 + c] : b[i].translation[k % 3] / reach);
+            row[c < 3 ? RY + 3 * r + c : TY + r] = -1;
+            if (c == 3) memcpy(row + TX, ra + 3 * r, 3 * sizeof *row);
+            small_add_row(N, row, c < 3 ? 0 : -a[i].translation[r] / reach, normal, solution);
+        }
+    }
+    for (int k = 0; k < N; k++)
+        normal[k * (N + 1)] += 1e-5 * (double)count;
+    if (!small_solve(N, normal, solution)) return false;
+    /* Motion in a plane gives two axes of the rotation, and their cross product the third. */
+    matrix3_cofactors(solution, cofactors);
+    for (int k = 0; k < 9; k++)
+        cofactors[k] += solution[k];
+    scale3(reach, solution + TX, x->translation);
+    return rotation_from_matrix(cofactors, x->rotation);
+}
+
+bool handeye_fit(const pose *a, const pose *b, size_t count, chain_fit *out)
+{
+    double solution[7], sum[9] = {0}, r[9];
+    if (!solve_rotation(a, b, count, out->x.rotation) ||
+        !solve_translations(a, b, count, out->x.rotation, 7, solution))
+        return false;
+    memcpy(out->x.translation, solution, sizeof out->x.translation);
+    memcpy(out->y.translation, solution + 3, sizeof out->y.translation);
+    out->scale = solution[6];
+    for (size_t i = 0; i < count; i++) {
+        rotation_to_matrix(pose_multiply(pose_multiply(a[i], out->x), b[i]).rotation, r);
+        for (int k = 0; k < 9; k++)
+            sum[k] += r[k];
+    }
+    return out->scale > 0 && rotation_from_matrix(sum, out->y.rotation);
 }
 
 static double squared_misfit(const pose *a, const pose *b, size_t count, const double q[4],
@@ -90,8 +145,13 @@ double handeye_scale(const pose *a, const pose *b, size_t count, const pose *x)
     if (squared_misfit(a, b, count, x->rotation, plain) <
         1e-7 * (double)count * dot3(b->translation, b->translation))
         return 1;
-    return 4 * squared_misfit(a, b, count, x->rotation, scaled) <
-                   squared_misfit(a, b, count, x->rotation, plain)
+    /* A robot's systematic errors can fake a scale that its motion barely shows. So the scale must
+     * halve the misfit, or be five sigmas off where a sigma is under half a percent. */
+    const double spare = fmax(3.0 * (double)count - 7, 1),
+                 left = squared_misfit(a, b, count, x->rotation, scaled),
+                 gain = squared_misfit(a, b, count, x->rotation, plain) - left,
+                 sigmas = sqrt(gain * spare / left);
+    return sigmas > 5 + 15 / spare && (gain > 3 * left || fabs(scaled[6] - 1) < 0.005 * sigmas)
                ? scaled[6]
                : 1;
 }

@@ -17,7 +17,19 @@ motion_spread handeye_spread(const pose *a, size_t count);
 
 bool handeye_solve(const pose *a, const pose *b, size_t count, pose *x);
 
+/* For a robot that turns about one axis or none, X's rotation comes from the translations too. Its
+ * position along what is free is the one nearest the origin. */
+bool handeye_solve_degenerate(const pose *a, const pose *b, size_t count, pose *x);
+
+typedef struct chain_fit {
+    pose x, y;
+    double scale; /* on B's translations */
+} chain_fit;
+
+/* The closed form with the scale free. False unless it comes out positive. */
+bool handeye_fit(const pose *a, const pose *b, size_t count, chain_fit *out);
+
 /* The factor on B's translations that fits best, given X's rotation. It is 1 where robot and board
- * agree on the metre, and also unless it halves the misfit: motion about one point leaves it open.
+ * agree on the metre, and also unless it is beyond doubt: motion about one point leaves it open.
  */
 double handeye_scale(const pose *a, const pose *b, size_t count, const pose *x);

@@ -97,3 +97,14 @@ bool rotation_from_matrix(const double m[9], double q[4])
     rotation_normalize(q);
     return true;
 }
+
+void rotation_from_angles(const char axes[3], const double radians[3], double q[4])
+{
+    memcpy(q, (double[]){0, 0, 0, 1}, 4 * sizeof *q);
+    for (int i = 2; i >= 0; i--) {
+        double vector[3] = {0}, turn[4];
+        vector[axes[i] - 'x'] = radians[i];
+        rotation_exp(vector, turn);
+        rotation_multiply(turn, q, q);
+    }
+}

@@ -5,6 +5,9 @@
 
 void rotation_exp(const double vector[3], double q[4]);
 
+/* The product, from the left, of turns about these axes, such as "zyx". */
+void rotation_from_angles(const char axes[3], const double radians[3], double q[4]);
+
 /* The rotation vector, of length at most pi. */
 void rotation_log(const double q[4], double vector[3]);
 

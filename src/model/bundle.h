@@ -16,6 +16,9 @@ typedef enum point_role {
     POINT_FIXED
 } point_role;
 
+/* The first is also for what a rebuild did not place. */
+enum { BARRED_BEHIND = 1, BARRED_OUTLIER = 2 };
+
 /* Frames that points or edges tie together, and the similarities that nothing keeps them from. */
 typedef struct part {
     uint32_t first_frame, frame_count;
@@ -49,7 +52,7 @@ typedef struct bundle {
 
     holds held;
     uint8_t *roles;     /* a point_role for each point */
-    uint8_t *is_barred; /* by observation: behind its camera, or not placed by a rebuild */
+    uint8_t *is_barred; /* by observation */
     buckets seen;       /* the observations in use by image, then the others */
     size_t used;
 

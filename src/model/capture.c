@@ -90,20 +90,18 @@ rayfit_status capture_add_stripe_point(rayfit_capture *capture, sighting *sighti
     return RAYFIT_OK;
 }
 
-rayfit_status capture_add_robot_pose(rayfit_capture *capture, const char *view,
-                                     const rayfit_pose *base_from_gripper, rayfit_error *error)
+rayfit_status capture_add_robot_pose(rayfit_capture *capture, robot_pose row, rayfit_error *error)
 {
-    if (view) TRY(check_name(view, "view", error));
-    if (!pose_is_valid(base_from_gripper))
+    if (row.view) TRY(check_name(row.view, "view", error));
+    if (!pose_is_valid(&row.base_from_gripper))
         return FAIL(error, RAYFIT_ERR_INPUT,
                     "the pose is not finite, or its quaternion not of unit length");
-    if (capture->robot_pose_count && !view != !capture->robot_poses[0].view)
+    if (capture->robot_pose_count && !row.view != !capture->robot_poses[0].view)
         return FAIL(error, RAYFIT_ERR_INPUT, "some poses name their view and some do not");
-    const robot_pose added = {view ? arena_string(&capture->memory, view) : NULL,
-                              *base_from_gripper};
+    if (row.view) row.view = arena_string(&capture->memory, row.view);
     GROW(&capture->memory, capture->robot_poses, capture->robot_pose_count);
     if (capture->memory.failed) return FAIL_MEMORY(error);
-    capture->robot_poses[capture->robot_pose_count++] = added;
+    capture->robot_poses[capture->robot_pose_count++] = row;
     return RAYFIT_OK;
 }
 
@@ -179,5 +177,5 @@ rayfit_status rayfit_capture_add_robot_pose(rayfit_capture *capture, const char 
 {
     if (!capture || !view || !base_from_gripper)
         return FAIL(error, RAYFIT_ERR_ARGUMENT, "a null argument");
-    return capture_add_robot_pose(capture, view, base_from_gripper, error);
+    return capture_add_robot_pose(capture, (robot_pose){view, *base_from_gripper}, error);
 }

@@ -38,11 +38,17 @@ typedef struct sighting {
 typedef struct robot_pose {
     const char *view; /* NULL where only its place in the list tells */
     rayfit_pose base_from_gripper;
+    double written[6]; /* a position and three angles as the file had them, or zeros */
 } robot_pose;
 
 typedef struct image_size {
     int width, height; /* 0 where unknown */
 } image_size;
+
+static inline double image_diagonal(image_size size)
+{
+    return hypot(size.width, size.height);
+}
 
 struct rayfit_capture {
     arena memory;
@@ -80,8 +86,7 @@ rayfit_status capture_add_corner(rayfit_capture *capture, sighting *sighting, ui
                                  const corner *corner, double weight, rayfit_error *error);
 rayfit_status capture_add_stripe_point(rayfit_capture *capture, sighting *sighting,
                                        const double pixel[2], double weight, rayfit_error *error);
-rayfit_status capture_add_robot_pose(rayfit_capture *capture, const char *view,
-                                     const rayfit_pose *base_from_gripper, rayfit_error *error);
+rayfit_status capture_add_robot_pose(rayfit_capture *capture, robot_pose row, rayfit_error *error);
 
 /* Copies the finding. */
 rayfit_status capture_add_note(rayfit_capture *capture, rayfit_finding note, rayfit_error *error);

@@ -9,6 +9,7 @@
 
 bool block_is_in_use(const rig *rig, uint32_t block)
 {
+    if (block == BEND_BLOCK) return rig->is_bent;
     if (block < FIRST_CAMERA_BLOCK) return rig->capture->robot_pose_count > 0;
     if (block_is(block, PART_EXTRINSICS)) return block_camera(block) != rig->reference;
     return block_is(block, PART_LENS) || rig->cameras[block_camera(block)].has_stripes;
@@ -16,6 +17,7 @@ bool block_is_in_use(const rig *rig, uint32_t block)
 
 static const char *family_of(uint32_t block)
 {
+    if (block == BEND_BLOCK) return "bend";
     if (block < FIRST_CAMERA_BLOCK) return block == HANDEYE_BLOCK ? "handeye" : "target";
     return block_is(block, PART_EXTRINSICS) ? "extrinsics" : "laser";
 }
@@ -34,8 +36,9 @@ short_text parameter_name(const rig *rig, uint32_t block, int index)
     if (block_is(block, PART_LENS))
         return dotted("", lens_parameter_name(rig->cameras[block_camera(block)].lens, index));
     return dotted(family_of(block), block_is(block, PART_DISTANCE) ? "distance"
-                                    : block_is(block, PART_NORMAL) ? of_normal[index]
-                                                                   : of_pose[index]);
+                                    : block_is(block, PART_NORMAL)
+                                        ? of_normal[index]
+                                        : of_pose[block == BEND_BLOCK ? 3 + index : index]);
 }
 
 static bool rule_reaches(const rig *rig, const rule *rule, uint32_t block)
@@ -47,7 +50,7 @@ static bool rule_reaches(const rig *rig, const rule *rule, uint32_t block)
 /* Only `fix` takes groups, and it takes a normal only as a whole. A normal has no bounds. */
 static bool rule_matches(const rig *rig, const rule *rule, uint32_t block, int index)
 {
-    if (!rule->name || !rule_reaches(rig, rule, block)) return false;
+    if (!rule->name || block == BEND_BLOCK || !rule_reaches(rig, rule, block)) return false;
     const bool is_normal = block_is(block, PART_NORMAL);
     if ((!is_normal || rule->kind == RULE_START) &&
         same_word(rule->name, parameter_name(rig, block, index).text))
@@ -110,10 +113,27 @@ constraints constraints_of(const rig *rig, const rayfit_options *options, stage 
             out.upper[i] = rule->values[1];
             out.has_bounds = true;
         }
+        out.fixed[i] |=
+            block_is(block, PART_LENS) && lens_omits(&rig->cameras[block_camera(block)], i);
     }
     if (block_is(block, PART_LENS) && rig->cameras[block_camera(block)].lens.tilted)
         hold_for_tilt(rig, options, block, &out);
     return out;
+}
+
+bool model_is_open(const rig *rig, const rayfit_options *options, uint32_t camera)
+{
+    const uint32_t block = camera_block(camera, PART_LENS);
+    const lens_type lens = rig->cameras[camera].lens;
+    const rule *named = options_camera_rule(options, RULE_MODEL, rig->cameras[camera].name, camera);
+    if ((named && named->values[0] != MODEL_AUTO) || lens.model != LENS_OPENCV5 || lens.tilted)
+        return false;
+    for (int i = FIRST_COEFFICIENT; i < lens_size(lens); i++) {
+        if (rig->blocks[block].is_given[i]) return false;
+        for (size_t r = 0; r < options->rule_count; r++)
+            if (rule_matches(rig, &options->rules[r], block, i)) return false;
+    }
+    return true;
 }
 
 static bool rule_fixes_view(const rig *rig, const rule *rule, uint32_t view)

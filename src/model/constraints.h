@@ -31,6 +31,9 @@ constraints constraints_of(const rig *rig, const rayfit_options *options, stage 
                            uint32_t block);
 bool view_is_fixed(const rig *rig, const rayfit_options *options, stage stage, uint32_t view);
 
+/* Before the first stage: whether nothing names the camera's model or any of its coefficients. */
+bool model_is_open(const rig *rig, const rayfit_options *options, uint32_t camera);
+
 /* Takes the starting values that the rules give, and refuses rules that name nothing or cannot
  * hold. */
 rayfit_status rules_apply(rig *rig, const rayfit_options *options, rayfit_error *error);

@@ -5,10 +5,7 @@ static const pose unknown_pose = {{NAN, NAN, NAN, NAN}, {NAN, NAN, NAN}};
 static void describe_camera(const rig *rig, uint32_t number, stage stage, rayfit_camera_result *out)
 {
     const rig_camera *camera = &rig->cameras[number];
-    out->camera = (rayfit_camera){lens_describe(camera->lens)->name, camera->size.width,
-                                  camera->size.height, .tilted = camera->lens.tilted};
-    memcpy(out->camera.params, rig_values(rig, number, PART_LENS),
-           lens_size(camera->lens) * sizeof(double));
+    out->camera = rig_public_camera(rig, number);
     out->cam_from_rig = stage >= STAGE_RIG || number == rig->reference
                             ? rig_pose(rig, camera_block(number, PART_EXTRINSICS))
                             : unknown_pose;
@@ -40,6 +37,8 @@ bool describe_rig(const rig *rig, stage stage, result *result, rayfit_camera_res
         pose_to_vectors(rig->corrections[v], (*views)[v].robot_correction);
     }
     rayfit_result *shown = &result->shown;
+    shown->is_bent = rig->is_bent;
+    memcpy(shown->bend_m, rig->blocks[BEND_BLOCK].values, sizeof shown->bend_m);
     shown->cameras = *cameras;
     shown->camera_count = rig->camera_count;
     shown->views = *views;

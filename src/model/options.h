@@ -29,6 +29,7 @@ typedef struct loss_option {
 
 /* These follow the order of the choices in the table. */
 enum { ROBOT_REFINE, ROBOT_EXACT };
+enum { BEND_AUTO, BEND_ON, BEND_OFF };
 enum { LASER_IN_PIXELS, LASER_IN_METRES };
 typedef enum mount { EYE_IN_HAND, EYE_TO_HAND } mount;
 enum { UNIT_AUTO, UNIT_METRES, UNIT_MILLIMETRES };
@@ -111,7 +112,7 @@ struct rayfit_options {
     size_t rule_count;
 
     target target;
-    int mount, pose_format, pose_unit, pose_direction;
+    int bend, mount, pose_format, pose_unit, pose_direction;
     double first_pose, min_motion_angle_deg, filter;
     int reference_camera_idx;
     bool start_views;
@@ -160,4 +161,10 @@ solver_settings options_solver_settings(const rayfit_options *options, stage sta
 static inline loss loss_or(loss_option first, loss_option second)
 {
     return first.is_auto ? second.loss : first.loss;
+}
+
+/* Whether a family's own loss and the one for all leave it to the job to set outliers aside. */
+static inline bool sets_aside(loss_option own, const stage_options *options)
+{
+    return own.is_auto && options->loss.is_auto && options->max_iters > 0;
 }

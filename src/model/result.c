@@ -33,7 +33,10 @@ void result_note(result *result, rayfit_verdict verdict, const char *code, const
     code = arena_string(&result->memory, code);
     GROW(&result->memory, result->findings, result->shown.finding_count);
     if (result->memory.failed) return;
-    result->findings[result->shown.finding_count++] = (rayfit_finding){code, message};
+    size_t place = result->shown.finding_count++;
+    for (; place > 0 && result->findings[place - 1].verdict < verdict; place--)
+        result->findings[place] = result->findings[place - 1];
+    result->findings[place] = (rayfit_finding){code, message, verdict};
     result->shown.findings = result->findings;
     result->shown.verdict = MAX(result->shown.verdict, verdict);
     if (verdict == RAYFIT_FAILED && !result->first_failure) result->first_failure = message;

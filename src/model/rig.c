@@ -6,7 +6,42 @@
 void rig_set_lens(rig *rig, uint32_t camera, lens_type lens)
 {
     rig->cameras[camera].lens = lens;
+    rig->cameras[camera].omitted = 0;
     rig->blocks[camera_block(camera, PART_LENS)] = (parameters){.size = lens_size(lens)};
+}
+
+void rig_set_bent(rig *rig, bool is_bent)
+{
+    rig->is_bent = is_bent;
+    if (!is_bent) rig->blocks[BEND_BLOCK] = (parameters){.size = BEND_SIZE};
+}
+
+rayfit_camera rig_public_camera(const rig *rig, uint32_t camera)
+{
+    const rig_camera *own = &rig->cameras[camera];
+    rayfit_camera out = {lens_describe(own->lens)->name, own->size.width, own->size.height,
+                         .tilted = own->lens.tilted};
+    memcpy(out.params, rig_values(rig, camera, PART_LENS), lens_size(own->lens) * sizeof(double));
+    return out;
+}
+
+rig rig_fork(const rig *from, arena *arena)
+{
+    rig fork = *from;
+    fork.cameras = COPY_OF(arena, from->cameras, from->camera_count);
+    fork.blocks = COPY_OF(arena, from->blocks, from->block_count);
+    fork.cam_from_target = COPY_OF(arena, from->cam_from_target, from->board_count);
+    fork.rig_from_target = COPY_OF(arena, from->rig_from_target, from->view_count);
+    return fork;
+}
+
+void rig_adopt(rig *rig, const struct rig *fork)
+{
+    memcpy(rig->cameras, fork->cameras, rig->camera_count * sizeof *rig->cameras);
+    memcpy(rig->blocks, fork->blocks, rig->block_count * sizeof *rig->blocks);
+    memcpy(rig->cam_from_target, fork->cam_from_target, rig->board_count * sizeof(pose));
+    memcpy(rig->rig_from_target, fork->rig_from_target, rig->view_count * sizeof(pose));
+    rig->is_bent = fork->is_bent;
 }
 
 static void add_camera(rig *rig, uint32_t number, const rayfit_options *options)
@@ -21,6 +56,27 @@ static void add_camera(rig *rig, uint32_t number, const rayfit_options *options)
     rig->blocks[camera_block(number, PART_EXTRINSICS)].size = TWIST_SIZE;
     rig->blocks[camera_block(number, PART_NORMAL)] = (parameters){3, {0, 0, 1}};
     rig->blocks[camera_block(number, PART_DISTANCE)].size = 1;
+}
+
+static board_extent extent_of(const rayfit_capture *capture)
+{
+    double low[2] = {INFINITY, INFINITY}, high[2] = {-INFINITY, -INFINITY};
+    for (const sighting *seen = capture->sightings;
+         seen && seen < capture->sightings + capture->sighting_count; seen++) {
+        for (const corner *at = seen->corners; at && at < seen->corners + seen->count; at++) {
+            for (int k = 0; k < 2; k++) {
+                low[k] = MIN(low[k], at->board[k]);
+                high[k] = MAX(high[k], at->board[k]);
+            }
+        }
+    }
+    board_extent extent = {.half = {1, 1}};
+    for (int k = 0; k < 2; k++) {
+        if (!(high[k] > low[k])) continue;
+        extent.centre[k] = (low[k] + high[k]) / 2;
+        extent.half[k] = (high[k] - low[k]) / 2;
+    }
+    return extent;
 }
 
 rayfit_status rig_create(rig *rig, const rayfit_capture *capture, const rayfit_options *options,
@@ -47,6 +103,8 @@ rayfit_status rig_create(rig *rig, const rayfit_capture *capture, const rayfit_o
     if (arena->failed) return FAIL_MEMORY(error);
 
     rig->blocks[HANDEYE_BLOCK].size = rig->blocks[TARGET_BLOCK].size = TWIST_SIZE;
+    rig_set_bent(rig, false);
+    rig->extent = extent_of(capture);
     for (uint32_t c = 0; c < cameras; c++) {
         add_camera(rig, c, options);
         rig->cameras[c].first_board = by_camera.begin[c];
@@ -55,8 +113,11 @@ rayfit_status rig_create(rig *rig, const rayfit_capture *capture, const rayfit_o
     for (uint32_t b = 0; b < boards; b++) {
         sighting *seen = &rig->sightings[by_camera.items[b]];
         *seen = capture->sightings[by_camera.items[b]];
-        rig->boards[b] = (board){seen, NUMBERING_GIVEN, seen->camera, view_of[seen->view],
-                                 .kept_count = seen->count};
+        rig->boards[b] = (board){seen,
+                                 .camera = seen->camera,
+                                 view_of[seen->view],
+                                 .kept = {seen->count},
+                                 {seen->stripe_count}};
         rig->cameras[seen->camera].has_stripes |= seen->stripe_count > 0;
         rig->cam_from_target[b] = POSE_IDENTITY;
     }
@@ -71,6 +132,21 @@ double board_height(const board *board)
     for (uint32_t i = 0; i < board->seen->count; i++)
         sum += board->seen->corners[i].board[2];
     return sum / MAX(board->seen->count, 1);
+}
+
+double seen_radius(const rig *rig, uint32_t camera)
+{
+    const double *centre = rig_values(rig, camera, PART_LENS) + CX;
+    double widest = 0;
+    for (uint32_t b = rig->cameras[camera].first_board; b < rig->cameras[camera].end_board; b++) {
+        const board *board = &rig->boards[b];
+        for (uint32_t i = 0; board->is_placed && i < board->kept.count; i++) {
+            const double *pixel = board->seen->corners[subset_row(board->kept, i)].pixel,
+                         u = pixel[0] - centre[0], v = pixel[1] - centre[1];
+            widest = MAX(widest, u * u + v * v);
+        }
+    }
+    return sqrt(widest);
 }
 
 bool parameters_are_given(const parameters *block)
@@ -94,7 +170,8 @@ void rig_place_boards(rig *rig)
         const pose cam_from_rig = rig_pose(rig, camera_block(c, PART_EXTRINSICS));
         for (uint32_t b = rig->cameras[c].first_board; b < rig->cameras[c].end_board; b++) {
             rig->boards[b].is_placed = rig->views[rig->boards[b].view].is_placed &&
-                                       rig->boards[b].numbering != NUMBERING_UNSETTLED;
+                                       rig->boards[b].numbering != NUMBERING_UNSETTLED &&
+                                       !rig->boards[b].misfit;
             rig->cam_from_target[b] =
                 pose_multiply(cam_from_rig, rig->rig_from_target[rig->boards[b].view]);
         }

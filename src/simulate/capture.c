@@ -97,7 +97,7 @@ static rayfit_status observe_robot(simulator *self, uint32_t view)
     random_normal3(&self->random, self->wanted->robot_noise, slip);
     random_normal3(&self->random, self->wanted->robot_noise, slip + 3);
     const pose reported = pose_multiply(true_robot_pose(&self->rig, view), pose_exp(slip));
-    return capture_add_robot_pose(self->capture, self->rig.views[view].name, &reported,
+    return capture_add_robot_pose(self->capture, (robot_pose){self->rig.views[view].name, reported},
                                   self->error);
 }
 

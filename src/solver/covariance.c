@@ -105,6 +105,30 @@ double covariance_between(const covariance *covariance, block_ref a, int i, bloc
     return covariance->reduced[first + down * steps[0] + across * steps[1]];
 }
 
+const equations *covariance_equations(const covariance *covariance)
+{
+    return covariance->equations;
+}
+
+int covariance_column(const covariance *covariance, block_ref block, int coordinate)
+{
+    return covariance_covers(covariance, block)
+               ? layout_column(&covariance->equations->layout, block, coordinate)
+               : NO_COLUMN;
+}
+
+double *covariance_batch_costs(const covariance *covariance, arena *arena)
+{
+    const equations *equations = covariance->equations;
+    const layout *layout = &equations->layout;
+    double *costs = NEW(arena, double, layout->problem->batch_count);
+    for (uint32_t r = 0; costs && r < layout->run_count; r++)
+        costs[layout->groups[layout->runs[r].group].batch - layout->problem->batches] +=
+            equations->backend->cost(&equations->workers[0].evaluator,
+                                     &(chunk){.first_run = r, .runs = 1}, equations->state);
+    return costs;
+}
+
 bool covariance_is_undetermined(const covariance *covariance, block_ref block, int coordinate)
 {
     const equations *equations = covariance->equations;

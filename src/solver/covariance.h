@@ -27,6 +27,12 @@ bool covariance_is_at_bound(const covariance *covariance, block_ref block, int c
 /* One entry between two kept blocks. */
 double covariance_between(const covariance *covariance, block_ref a, int i, block_ref b, int j);
 
+/* A kept coordinate's column in the reduced system, or -1 if it is not free. */
+int covariance_column(const covariance *covariance, block_ref block, int coordinate);
+
+/* Each batch's share of F. Check `arena->failed`. */
+double *covariance_batch_costs(const covariance *covariance, arena *arena);
+
 /* A row of eight vectors, for one tangent coordinate. */
 enum { PRODUCT_COLUMNS = 8 };
 typedef double product_row[PRODUCT_COLUMNS];

@@ -1,12 +1,14 @@
 /* The solver's insides, for the loop and for covariance. */
 #pragma once
 
+#include "solver/covariance.h"
 #include "solver/linear/equations.h"
 
 struct solver {
     solver_settings settings;
     arena memory;
     equations equations;
+    double last_damping;
 };
 
 /* Damping that makes a singular J'J invertible and changes nothing else. The gradient has no part
@@ -24,3 +26,5 @@ static inline equations *solver_at_rest(solver *solver)
     }
     return equations;
 }
+
+const equations *covariance_equations(const covariance *covariance);

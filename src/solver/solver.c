@@ -213,6 +213,7 @@ rayfit_status solver_run(solver *solver, arena *report_memory, solve_report *rep
         iterate(&loop);
     }
     layout_store_state(&equations->layout, equations->state);
+    solver->last_damping = loop.lambda;
     return RAYFIT_OK;
 }
 
@@ -242,9 +243,20 @@ void solver_destroy(solver *solver)
     free(solver);
 }
 
-void solver_set_damping(solver *solver, double initial_damping)
+solver_settings *solver_settings_of(solver *solver)
 {
-    solver->settings.initial_damping = initial_damping;
+    return &solver->settings;
+}
+
+double solver_last_damping(const solver *solver)
+{
+    return solver->last_damping;
+}
+
+bool solver_mask(solver *solver, const bool *is_off)
+{
+    layout_mask(&solver->equations.layout, is_off, solver->settings.pool, &solver->memory);
+    return !solver->memory.failed;
 }
 
 solver_size solver_count(const solver *solver)

@@ -57,8 +57,15 @@ rayfit_status solver_create(const problem *problem, const solver_settings *setti
                             rayfit_error *error);
 void solver_destroy(solver *solver);
 
-/* For running again from close to the minimum, where the usual first damping only slows it. */
-void solver_set_damping(solver *solver, double initial_damping);
+/* Between runs, the stopping rules and the first damping may change. */
+solver_settings *solver_settings_of(solver *solver);
+
+/* Where the last run left the damping, for another that carries on from it. */
+double solver_last_damping(const solver *solver);
+
+/* Switches off the factors with blocks of their own whose table rows are flagged, without laying
+ * the problem out again. They still count in solver_count(). False without memory. */
+bool solver_mask(solver *solver, const bool *is_off);
 
 typedef struct solver_size {
     size_t residuals, unknowns; /* the latter free, and seen by some factor */

@@ -12,6 +12,7 @@ TEST(sigmas_match_the_spread_over_repeats)
     double squared[PARAMETERS] = {0};
     rayfit_options *options = rayfit_options_create();
     assert_ok(rayfit_options_set(options, "views", "8", &error));
+    assert_ok(rayfit_options_set(options, "model", "opencv5", &error));
     for (int seed = 0; seed < REPEATS; seed++) {
         char text[16];
         snprintf(text, sizeof text, "%d", seed);
@@ -19,8 +20,10 @@ TEST(sigmas_match_the_spread_over_repeats)
         rayfit_capture *capture = NULL;
         rayfit_result *truth = NULL, *result = NULL;
         assert_ok(rayfit_simulate_capture("camera", options, &capture, &truth, &error));
-        assert_ok(rayfit_calibrate(capture, NULL, &result, &error));
-        assert_int_equal(result->verdict, RAYFIT_GOOD);
+        assert_ok(rayfit_calibrate(capture, options, &result, &error));
+        /* With so few views, k3 may fold the lens in the image's corners. */
+        assert_int_equal(result->verdict,
+                         result->cameras[0].valid_radius_px ? RAYFIT_WEAK : RAYFIT_GOOD);
         for (int i = 0; i < PARAMETERS; i++)
             squared[i] +=
                 pow((result->cameras[0].camera.params[i] - truth->cameras[0].camera.params[i]) /

@@ -13,6 +13,9 @@ BUILD = ROOT / os.environ.get("RAYFIT_BUILD", "build")
 RAYFIT = BUILD / "rayfit"
 DATA = Path(os.environ.get("RAYFIT_DATA", ROOT.parent / "shared" / "data"))
 
+# The fit that the peers and the reference figures have.
+PLAIN = ("--model", "opencv5", "--loss", "none")
+
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no real data: see docs/development.md")
 
 

@@ -230,7 +230,8 @@ def test_a_calibration_rs_config_loads(cell, tmp_path):
     result = report("calibrate", *cell[0], "--config", save(tmp_path, FOREIGN))
     assert [camera["model"] for camera in result["cameras"]] == ["opencv5", "division"]
     assert result["uncertainty"]["held"][5:] == ["handeye.z", "cam0.p1", "cam0.k3", "cam1.cx"]
-    assert result["stages"][2]["unknowns"] == 6 + 6 * 10
+    rig = next(stage for stage in result["stages"] if stage["stage"] == "rig")
+    assert rig["unknowns"] == 6 + 6 * 10 + 2 * ("board" in result)
     assert result["handeye"]["robot_noise"]["rot_sigma"] == 0.0087
 
 

@@ -157,7 +157,7 @@ def test_sizes_may_differ_by_a_pixel_and_no_more(tmp_path, shots):
     )
     result = report("calibrate", folder, *TARGET)
     assert result["cameras"][0]["size"] == [640, 480]
-    assert codes(result) == ["no_board", "size_slack"]
+    assert codes(result) == ["thin_coverage", "no_board", "size_slack"]
     save(folder, [np.pad(images[0], [(0, 2), (0, 0)])])
     assert "cam/0.pgm is 640x482" in run("calibrate", folder, *TARGET, status=1).stderr
     save(folder, [np.rot90(images[0])])
@@ -196,7 +196,7 @@ def test_a_photo_is_never_overwritten(tmp_path, shots):
 def test_findings_about_photos_survive_a_checkpoint(tmp_path, shots):
     folder = save(tmp_path / "cam", [*shots[0], np.zeros((480, 640))])
     first = report("calibrate", folder, *TARGET, "--checkpoint", tmp_path / "state.json")
-    assert codes(first) == ["no_board"]
+    assert codes(first) == ["thin_coverage", "no_board"]
     assert report("calibrate", "--resume", tmp_path / "state.json")["findings"] == first["findings"]
 
 
@@ -222,5 +222,5 @@ def test_the_c_example(tmp_path, shots):
     folder = save(tmp_path / "cam", [*shots[0], np.zeros((480, 640))])
     command = [BUILD / "examples/calibrate_photos", BOARD.target, folder]
     assert subprocess.check_output(command, text=True).startswith(
-        "4: it is nearly black\ngood: RMS 0.0"
+        "4: it is nearly black\nweak: RMS 0.0"
     )

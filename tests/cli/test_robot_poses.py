@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from geometry import matrix
-from program import DATA, needs_data, read_rows, report, run, simulate
+from program import DATA, PLAIN, needs_data, read_rows, report, run, simulate
 
 
 @pytest.fixture(scope="module")
@@ -244,6 +244,7 @@ def test_real_poses_as_their_owners_saved_them(name, source, flags):
         "--poses",
         folder / "source" / source,
         *flags.split(),
+        *PLAIN,
     )
     assert result["handeye"]["chain_rms_px"] == pytest.approx(expected["chain_rms_px"], 1e-3)
 
@@ -253,7 +254,7 @@ def test_real_kuka_angles(tmp_path):
     folder = DATA / "boards/kuka_abc"
     rows = (folder / "source/poses_xyzabc.txt").read_text().splitlines()
     (tmp_path / "poses.txt").write_text("\n".join(rows[:2] + rows[3:]))  # one pose has no photo
-    flags = ["--size", "2400x1800", "--robot", "exact", "--pose-format", "kuka"]
+    flags = ["--size", "2400x1800", "--robot", "exact", "--pose-format", "kuka", *PLAIN]
     result = report("calibrate", folder / "corners.csv", "--poses", tmp_path / "poses.txt", *flags)
     assert result["handeye"]["chain_rms_px"] == pytest.approx(1.42975, 1e-3)
 
@@ -267,6 +268,7 @@ def test_real_corners_from_mrgingham():
         "1280x720",
         "--target",
         "chessboard:10x10:0.0588",
+        *PLAIN,
     )
     assert (result["cameras"][0]["views"], result["cameras"][0]["params"]["fx"]) == (
         87,

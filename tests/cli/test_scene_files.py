@@ -208,12 +208,13 @@ REAL = sorted(path for kind in ("bundler", "nvm", "g2o") for path in DATA.glob(f
 @pytest.mark.parametrize("source", sorted(DATA.glob("colmap/*")) + REAL, ids=lambda path: path.name)
 def test_real_models_are_solved_and_written_back(tmp_path, source):
     out = tmp_path / source.name
-    result = report("adjust", source, "-o", out)
+    result = report("adjust", source, "-o", out, "--loss", "none")
     reached = pytest.approx(result["solve"]["final_cost"], rel=1e-7, abs=1e-9)
     # Two wrong matches in this model are held in place by its distortion.
     is_folded = source.name.startswith("scene2mesh")
     assert ("folded_projection" in codes(result)) == is_folded
     assert result["verdict"] == ("weak" if is_folded else "good")
+    assert report("adjust", source)["verdict"] == "good"
     assert report("adjust", out, "--max-iters", 0)["solve"]["initial_cost"] == reached
     if not source.is_dir():
         return
@@ -244,7 +245,7 @@ def test_real_models_are_rebuilt_from_their_tracks(tmp_path, name):
     for point in model.points3D.values():
         point.xyz = np.zeros(3)
     model.write_binary(tmp_path)
-    result = report("adjust", tmp_path, "--from-tracks")
+    result = report("adjust", tmp_path, "--from-tracks", "--loss", "none")
     assert (codes(result), result["observations"]["rejected"]) == ([], 0)
     assert result["rms_px"] < 1.02 * rms
 

@@ -8,7 +8,7 @@ import pytest
 
 import photos
 from photos import chessboard, circles, save
-from program import DATA, codes, needs_data, read_rows, report, run
+from program import DATA, PLAIN, codes, needs_data, read_rows, report, run
 
 
 def lit_scene(board, angle, colour, strength, offset=0.0):
@@ -86,7 +86,7 @@ def test_a_stripe_that_misses_the_board_is_not_taken(tmp_path, offset):
     unlit, lit, _, _ = lit_scene(board, np.pi / 2, [1], 1, offset)
     folder, lasers = save(tmp_path / "cam", [unlit]), save(tmp_path / "laser", [lit])
     result = report("detect", folder, "--target", board.target, "--laser-images", lasers, status=3)
-    assert codes(result) == ["no_stripe", "no_stripes"]
+    assert codes(result) == ["no_stripes", "no_stripe"]
 
 
 def test_simulated_photos_give_back_the_planes_and_the_robot(tmp_path):
@@ -132,6 +132,7 @@ def test_real_stripes(name, lasers, degrees):
         expect["target"],
         "--laser-images",
         folder / lasers,
+        *PLAIN,
     )
     assert len(result["stripes"]) == expect["boards"]
     laser = result["cameras"][0]["laser"]

@@ -101,19 +101,6 @@ def test_misread_robot_poses_fail(tmp_path, mistake):
     assert "robot_mismatch" in codes(report("calibrate", *arguments, *mistake, status=3))
 
 
-def test_a_robot_that_turns_about_one_axis_fails(tmp_path):
-    arguments, _ = simulate("handeye", tmp_path)
-    rows = [
-        row | {"qx": 0, "qy": 0, "qz": np.sin(i / 9), "qw": np.cos(i / 9)}
-        for i, row in enumerate(read_rows(tmp_path / "poses.csv"))
-    ]
-    write_rows(tmp_path / "poses.csv", rows)
-    assert re.search(
-        r"one axis at most, \(-?0.00, -?0.00, -?1.00\)",
-        run("calibrate", *arguments, status=3).stderr,
-    )
-
-
 def test_a_mixed_rig_joins_through_its_neighbours(tmp_path):
     mixed = ["--model", "cam1=fisheye", "--model", "radial2", "--tilted=cam2=true"]
     arguments, truth = simulate(

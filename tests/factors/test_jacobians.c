@@ -70,7 +70,7 @@ TEST(stripe_jacobians)
 {
     for (uint64_t seed = 0; seed < 1200; seed++) {
         random_source random = {seed};
-        stripe context = {lens_for(seed), .measure = (stripe_measure)(seed % 3), .board_height = 2};
+        stripe context = {lens_for(seed), .measure = (stripe_measure)(seed % 3)};
         const lens_description *model = lens_describe(context.lens);
         if (!CAN_CALIBRATE(context.lens.model) ||
             (model->projection != PERSPECTIVE && context.measure == STRIPE_PIXELS))
@@ -81,7 +81,7 @@ TEST(stripe_jacobians)
                                               {MANIFOLD_VECTOR, 1, {-0.7}}};
         const int count = 3 + random_chain(&random, &context.chain, constants, blocks + 3);
         check_jacobian(&stripe_factor, &context, blocks, count, false,
-                       (double[]){blocks[0].values[CX] - 130, blocks[0].values[CY] + 90});
+                       (double[]){blocks[0].values[CX] - 130, blocks[0].values[CY] + 90, 2});
     }
 }
 
@@ -112,8 +112,11 @@ TEST(corner_jacobians)
         pose constants[CHAIN_LIMIT];
         test_block blocks[1 + CHAIN_LIMIT] = {lens_block(&random, context.lens)};
         const int count = 1 + random_chain(&random, &context.chain, constants, blocks + 1);
-        check_jacobian(&corner_reprojection, &context, blocks, count, false,
-                       (double[]){0.4, -0.3, 2, 600, 400});
+        const double corner[] = {0.4, -0.3, 2, 600, 400};
+        check_jacobian(&corner_reprojection, &context, blocks, count, false, corner);
+        context.bend = (bend_frame){{0.1, 0.2}, {2, 3}, -1};
+        blocks[count] = (test_block){MANIFOLD_VECTOR, BEND_SIZE, {0.02, -0.03}};
+        check_jacobian(&bent_corner_reprojection, &context, blocks, count + 1, false, corner);
     }
 }
 

@@ -103,6 +103,8 @@ KERNEL lanes pack_weights(const pass *pass, int p)
         weights *=
             pass->evaluator->layout
                 ->data[pass->run->data + (size_t)pass->packs * pass->batch->kind->data_size + pack];
+    if (pass->evaluator->layout->mask)
+        weights *= pass->evaluator->layout->mask[pass->run->mask + pack];
     if (pack + 1 < pass->packs) return weights;
     const lane_mask used = (lane_mask)((lanes){0, 1, 2, 3} < pass->run->factors - pack * LANES);
     return lanes_select(used, weights, splat(0));
@@ -157,7 +159,8 @@ KERNEL void weigh_rows(const pass *pass, int columns, int residuals)
     const loss loss = pass->batch->loss;
     const bool plain = loss.kind == LOSS_NONE && pass->batch->weight == 1 && !pass->batch->weights;
     const bool triggs = loss.kind != LOSS_NONE && pass->evaluator->backend == BACKEND_DYNAMIC;
-    const int packs = pass->call.packs, first = plain ? packs - 1 : 0;
+    const int packs = pass->call.packs,
+              first = plain && !pass->evaluator->layout->mask ? packs - 1 : 0;
     const size_t stride = pass->call.stride;
     lanes *rows = pass->call.rows, scale[CALL_PACKS];
     for (int p = first; p < packs; p++) {

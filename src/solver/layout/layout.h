@@ -66,6 +66,7 @@ typedef struct run {
     uint32_t first_pack;        /* of its links, in the slot arrays */
     size_t data;                /* in `layout.data` */
     size_t record;              /* its sums; see gram_record */
+    size_t mask;                /* in `layout.mask` */
 } run;
 
 typedef struct chunk {
@@ -121,6 +122,8 @@ typedef struct layout {
     uint32_t *slot_block;
     uint32_t pack_count;
     lanes *data; /* for each run: every pack's data, then every pack's weights if it has them */
+    const uint32_t *link_row; /* in its batch's tables */
+    lanes *mask;              /* a factor on the weights of each run's packs, or NULL */
     size_t run_records_size, station_records_size;
 } layout;
 
@@ -129,6 +132,9 @@ typedef struct layout {
 /* Without `eliminate` every block is kept. Check `arena->failed` afterwards. */
 void layout_build(layout *layout, const problem *problem, bool eliminate, thread_pool *pool,
                   arena *arena);
+
+/* See solver_mask(). */
+void layout_mask(layout *layout, const bool *is_off, thread_pool *pool, arena *arena);
 
 void layout_load_state(const layout *layout, double *state);
 void layout_store_state(const layout *layout, const double *state);

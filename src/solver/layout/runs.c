@@ -104,26 +104,29 @@ typedef struct cursor {
 
 typedef struct packer {
     layout *layout;
-    const uint32_t *link_row;
     cursor *cursors; /* for each worker and group */
 } packer;
 
-static void pack_data(const packer *packer, const run *run)
+static void rows_of_pack(const layout *layout, const run *run, uint32_t pack, uint32_t rows[LANES])
 {
-    const layout *layout = packer->layout;
     const group *group = &layout->groups[run->group];
-    const batch *batch = group->batch;
-    const row_link *links = layout->row_links + run->first_link;
+    for (uint32_t lane = 0; lane < LANES; lane++) {
+        const uint32_t i = MIN(pack * LANES + lane, run->factors - 1);
+        rows[lane] = group->mode == LINK_EACH_FACTOR
+                         ? layout->link_row[layout->row_links[run->first_link + i].own]
+                         : batch_row(group->batch, run->first_factor + i);
+    }
+}
+
+static void pack_data(const layout *layout, const run *run)
+{
+    const batch *batch = layout->groups[run->group].batch;
     const int size = batch->kind->data_size;
     const uint32_t packs = packs_for(run->factors);
     lanes *data = layout->data + run->data;
     for (uint32_t pack = 0; pack < packs; pack++) {
         uint32_t rows[LANES];
-        for (uint32_t lane = 0; lane < LANES; lane++) {
-            const uint32_t i = MIN(pack * LANES + lane, run->factors - 1);
-            rows[lane] = group->mode == LINK_EACH_FACTOR ? packer->link_row[links[i].own]
-                                                         : batch_row(batch, run->first_factor + i);
-        }
+        rows_of_pack(layout, run, pack, rows);
         if (size) lanes_gather(batch->data, size, rows, size, data + (size_t)pack * size);
         if (batch->weights)
             lanes_gather(batch->weights, 1, rows, 1, data + (size_t)packs * size + pack);
@@ -162,7 +165,7 @@ static void pack_chunk(void *context, size_t task, int worker)
     for (uint32_t r = 0; r < chunk->runs; r++) {
         for (uint32_t slot = runs[r].first_pack * LANES + runs[r].links; slot % LANES; slot++)
             layout->slot_block[slot] = layout->slot_block[slot - 1];
-        pack_data(packer, &runs[r]);
+        pack_data(layout, &runs[r]);
     }
 }
 
@@ -196,7 +199,39 @@ void pack_runs(layout *layout, const uint32_t *link_row, thread_pool *pool, aren
         BUCKETS_BY(arena, layout->runs, station, layout->run_count, layout->station_count);
     if (arena->failed) return;
     layout->row_links = NEW(arena, row_link, (size_t)number_row_links(layout) + ROW_LINK_SLACK);
-    packer packer = {layout, link_row,
-                     NEW(arena, cursor, (size_t)pool_size(pool) * layout->group_count)};
+    layout->link_row = link_row;
+    packer packer = {layout, NEW(arena, cursor, (size_t)pool_size(pool) * layout->group_count)};
     if (!arena->failed) pool_run(pool, layout->chunk_count, pack_chunk, &packer);
+}
+
+typedef struct masker {
+    const layout *layout;
+    const bool *is_off;
+} masker;
+
+static void mask_chunk(void *context, size_t task, int worker)
+{
+    (void)worker;
+    const masker *self = context;
+    const layout *layout = self->layout;
+    const run *runs = layout->runs + layout->chunks[task].first_run;
+    for (const run *run = runs; run < runs + layout->chunks[task].runs; run++) {
+        const bool has_own = layout->groups[run->group].batch->own;
+        for (uint32_t pack = 0, rows[LANES]; pack < packs_for(run->factors); pack++) {
+            rows_of_pack(layout, run, pack, rows);
+            for (int lane = 0; lane < LANES; lane++)
+                layout->mask[run->mask + pack][lane] = !has_own || !self->is_off[rows[lane]];
+        }
+    }
+}
+
+void layout_mask(layout *layout, const bool *is_off, thread_pool *pool, arena *arena)
+{
+    size_t packs = 0;
+    for (run *run = layout->runs; run < layout->runs + layout->run_count; run++) {
+        run->mask = packs;
+        packs += packs_for(run->factors);
+    }
+    if (!layout->mask) layout->mask = NEW(arena, lanes, packs);
+    if (layout->mask) pool_run(pool, layout->chunk_count, mask_chunk, &(masker){layout, is_off});
 }

@@ -1,0 +1,236 @@
+/* The solves of an adjustment. They share one solver, in which outliers are switched off. */
+#include "adjust/adjust.h"
+
+#define LEAST_SIGMA_PX 0.01
+
+/* A robust solve only has to tell outliers from the rest. */
+#define ROUGH_DECREASE 0.15
+#define FEW_OUTLIERS 0.015
+enum { ROBUST_ROUNDS = 8, SCREENINGS = 3 };
+
+typedef struct refinement {
+    bundle *bundle;
+    const rayfit_reconstruction *start;
+    bundle_errors *errors;
+    rayfit_error *error;
+    problem problem;
+    solver *solver;
+    solver_size masked; /* what the solver counts, and should not */
+    double spare;       /* the share of the residuals that the unknowns do not absorb */
+} refinement;
+
+rayfit_status select_all(bundle *self, rayfit_error *error)
+{
+    bundle_select(self, self->arena);
+    find_parts(self);
+    if (self->arena->failed) return FAIL_MEMORY(error);
+    if (self->part_count) return RAYFIT_OK;
+    return RESULT_FAIL(self->result, "too_few_observations", "%s",
+                       self->scene->observation_count
+                           ? "No point lies in front of two images that see it."
+                           : "There are no observations.");
+}
+
+static rayfit_status select_again(refinement *self)
+{
+    solver_destroy(self->solver);
+    self->solver = NULL;
+    self->masked = (solver_size){0};
+    return select_all(self->bundle, self->error);
+}
+
+static size_t free_points(const bundle *self)
+{
+    size_t count = 0;
+    for (size_t p = 0; p < self->scene->point_count; p++)
+        count += self->roles[p] != POINT_CARRIED && self->roles[p] != POINT_FIXED;
+    return count;
+}
+
+static rayfit_status mask_outliers(refinement *self)
+{
+    bundle *bundle = self->bundle;
+    self->masked.residuals += 2 * bundle->used;
+    self->masked.unknowns += 3 * free_points(bundle);
+    TRY(select_all(bundle, self->error));
+    self->masked.residuals -= 2 * bundle->used;
+    self->masked.unknowns -= 3 * free_points(bundle);
+    bool *is_off = NEW(bundle->arena, bool, bundle->scene->observation_count);
+    for (size_t k = bundle->used; is_off && k < bundle->scene->observation_count; k++)
+        is_off[bundle->seen.items[k]] = true;
+    return is_off && solver_mask(self->solver, is_off) ? RAYFIT_OK : FAIL_MEMORY(self->error);
+}
+
+static rayfit_status prepare(refinement *self)
+{
+    bundle *bundle = self->bundle;
+    if (self->solver) return RAYFIT_OK;
+    /* A pose graph is all but linear. With its first pose held it needs no damping. */
+    const bool is_graph = bundle->used == 0;
+    const holds held = is_graph ? hold_gauge(bundle, bundle->arena) : bundle->held;
+    if (is_graph) bundle->settings.initial_damping = 1e-12;
+    if (!bundle->arena->failed) self->problem = bundle_problem(bundle, &held, bundle->arena);
+    if (bundle->arena->failed) return FAIL_MEMORY(self->error);
+    TRY(solver_create(&self->problem, &bundle->settings, &self->solver, self->error));
+    const solver_size size = solver_count(self->solver);
+    const size_t freedoms = is_graph ? 0 : bundle_freedoms(bundle);
+    self->spare = 1 - ((double)size.unknowns - (double)freedoms) / (double)size.residuals;
+    if (size.residuals + freedoms >= size.unknowns) return RAYFIT_OK;
+    return RESULT_FAIL(bundle->result, "too_few_observations",
+                       "%zu observations cannot determine %zu unknowns. Add observations, or hold "
+                       "the lens parameters.",
+                       size.residuals / 2, size.unknowns - freedoms);
+}
+
+/* With `resisted_px`, a rough solve under a Huber loss of that scale. */
+static rayfit_status run(refinement *self, double resisted_px)
+{
+    bundle *bundle = self->bundle;
+    TRY(prepare(self));
+    set_image_loss(&self->problem,
+                   resisted_px > 0 ? (loss){LOSS_HUBER, resisted_px} : bundle->loss);
+    solver_settings *settings = solver_settings_of(self->solver);
+    settings->min_rel_decrease =
+        resisted_px > 0 ? ROUGH_DECREASE : bundle->settings.min_rel_decrease;
+    settings->max_iters =
+        MAX(bundle->settings.max_iters - bundle->result->shown.solve.num_iters, 0);
+    solve_report report = {0};
+    rayfit_error cause;
+    const rayfit_status status = solver_run(self->solver, &bundle->result->memory, &report, &cause);
+    if (status == RAYFIT_ERR_DATA)
+        return RESULT_FAIL(bundle->result, "bad_start",
+                           "%s. Check for a point at depth zero and for huge values.",
+                           cause.message);
+    if (status != RAYFIT_OK) return FAIL(self->error, status, "%s", cause.message);
+    report.residuals -= self->masked.residuals;
+    report.unknowns -= self->masked.unknowns;
+    result_extend_solve(bundle->result, &report);
+    if (resisted_px > 0) settings->initial_damping = solver_last_damping(self->solver);
+    bundle->result->shown.timing.solve = clock_seconds() - bundle->settings.clock_start;
+    measure_observations(bundle, self->errors);
+    return bundle->arena->failed ? FAIL_MEMORY(self->error) : RAYFIT_OK;
+}
+
+static noise_level noise_now(const refinement *self)
+{
+    return bundle_noise(self->bundle, self->errors, self->spare);
+}
+
+/* While errors stand out, a loss whose scale follows the noise down keeps them from the fit. Clean
+ * data needs none, or one that its rough start called for. */
+static rayfit_status resist_and_screen(refinement *self)
+{
+    bundle *bundle = self->bundle;
+    noise_level noise = noise_now(self);
+    for (int round = 0; round < ROBUST_ROUNDS; round++) {
+        if (!has_outliers(bundle, self->errors, noise, 1)) return RAYFIT_OK;
+        const double before = noise.sigma;
+        TRY(run(self, noise.limit / 3));
+        noise = noise_now(self);
+        /* A few outliers cannot have dragged it far. */
+        if (noise.sigma > 0.7 * before || noise.beyond < FEW_OUTLIERS) break;
+    }
+    if (!has_outliers(bundle, self->errors, noise, 1)) return RAYFIT_OK;
+    /* A limit in sigmas says nothing about rays. */
+    if (!self->errors->in_sigmas) {
+        place_by_consensus(bundle, self->start, points_in_doubt(bundle, self->errors, noise),
+                           noise.limit);
+        measure_observations(bundle, self->errors);
+    }
+    if (bundle->arena->failed) return FAIL_MEMORY(self->error);
+    return set_outliers_aside(bundle, self->errors, noise, false) ? mask_outliers(self) : RAYFIT_OK;
+}
+
+static rayfit_status solve_screened(refinement *self)
+{
+    bundle *bundle = self->bundle;
+    TRY(prepare(self));
+    measure_observations(bundle, self->errors);
+    if (bundle->arena->failed) return FAIL_MEMORY(self->error);
+    /* They would keep every step short. */
+    if (self->errors->has_strays &&
+        set_outliers_aside(bundle, self->errors, (noise_level){0}, true))
+        TRY(mask_outliers(self));
+    for (int pass = 0; pass < SCREENINGS; pass++) {
+        /* Errors that are just past the limit, on either side, are not worth another solve. */
+        const noise_level noise = noise_now(self);
+        if (pass && !bundle->result->shown.solve.converged) break;
+        if (pass == 0 || has_outliers(bundle, self->errors, noise, 2))
+            TRY(resist_and_screen(self));
+        else if (has_false_outliers(bundle, self->errors, noise) &&
+                 set_outliers_aside(bundle, self->errors, noise, false))
+            TRY(mask_outliers(self));
+        else
+            break;
+        TRY(run(self, 0));
+    }
+    return RAYFIT_OK;
+}
+
+/* Lets in what the solve brought from behind its camera to where it was seen. */
+static bool review_barred(bundle *self, const bundle_errors *errors)
+{
+    bool changed = false;
+    for (size_t i = 0;
+         self->used < self->scene->observation_count && i < self->scene->observation_count; i++) {
+        const float off = errors->of_observations[i];
+        if (self->is_barred[i] != BARRED_BEHIND || off == BEHIND_CAMERA ||
+            !(off < 10 * fmax(errors->rms, 1)))
+            continue;
+        self->is_barred[i] = 0;
+        changed = true;
+    }
+    return changed;
+}
+
+static rayfit_status solve_all(refinement *self)
+{
+    bundle *bundle = self->bundle;
+    bundle_errors *errors = self->errors;
+    const rayfit_reconstruction *scene = bundle->scene;
+    const adjustment_options *options = &bundle->options->adjustment;
+    const bool iterates = bundle->settings.max_iters > 0;
+    /* Priors first weigh little, so that a wrong one does not pass for noise in the pixels. */
+    const bool reweighs =
+        (scene->prior_count || scene->edge_count) && bundle->used && isnan(options->pixel_sigma);
+    if (reweighs && iterates) bundle->sigma_px = 5 * LEAST_SIGMA_PX;
+
+    TRY(bundle->used && sets_aside(bundle->options->stages[0].loss, bundle->options->stages)
+            ? solve_screened(self)
+            : run(self, 0));
+    summarise_errors(bundle, errors);
+    if (bundle->arena->failed) return FAIL_MEMORY(self->error);
+    if (iterates && bundle->part_count == 1 && bundle_freedoms(bundle) == 7 &&
+        scene->sensor_count == 0 && errors->has_little_parallax)
+        TRY(try_one_centre(bundle, self->start, &errors->turns_only, self->error));
+    if (errors->turns_only) {
+        bundle->result->shown.timing.solve = clock_seconds() - bundle->settings.clock_start;
+        measure_observations(bundle, errors);
+    }
+    if (reweighs) bundle->sigma_px = fmax(errors->sigma, LEAST_SIGMA_PX);
+    const bool repeats = iterates && !errors->turns_only &&
+                         ((!options->from_tracks && review_barred(bundle, errors)) || reweighs);
+    if (repeats) {
+        bundle->settings.max_iters += bundle->result->shown.solve.num_iters;
+        TRY(select_again(self));
+        TRY(run(self, 0));
+    }
+    if (repeats || errors->turns_only) summarise_errors(bundle, errors);
+    if (!reweighs && isnan(options->pixel_sigma)) bundle->sigma_px = errors->sigma;
+    return bundle->arena->failed ? FAIL_MEMORY(self->error) : RAYFIT_OK;
+}
+
+rayfit_status refine(bundle *self, const rayfit_reconstruction *start, bundle_errors *errors,
+                     rayfit_error *error)
+{
+    *errors = (bundle_errors){0};
+    refinement job = {self, start, errors, error, .spare = 1};
+    const rayfit_status status = solve_all(&job);
+    solver_destroy(job.solver);
+    /* A point that lost its observations was still moved by them. */
+    for (size_t p = 0; self->used < self->scene->observation_count && p < self->scene->point_count;
+         p++)
+        if (self->roles[p] == POINT_CARRIED)
+            memcpy(point_at(self->scene, p), point_at(start, p), 3 * sizeof(double));
+    return status;
+}

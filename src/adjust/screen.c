@@ -1,0 +1,106 @@
+/* The loss "auto": gross outliers are set aside, and the rest is plain least squares. */
+#include "adjust/adjust.h"
+
+#include "geometry/average.h"
+
+/* Features are less exact than corners: COLMAP keeps matches up to this far off. */
+#define LEAST_MISMATCH_PX 4.0
+
+enum { SAMPLE = 2048, IMAGE_SAMPLE = 31, LEAST_SAMPLE = 6 };
+
+static double size_of(const bundle_errors *errors, size_t observation)
+{
+    return errors->in_sigmas ? errors->in_sigmas[observation]
+                             : errors->of_observations[observation];
+}
+
+noise_level bundle_noise(const bundle *self, const bundle_errors *errors, double spare)
+{
+    double sample[SAMPLE];
+    const size_t count = MIN(self->used, SAMPLE);
+    for (size_t k = 0; k < count; k++)
+        sample[k] = fabs(size_of(errors, self->seen.items[k * self->used / count]));
+    return noise_level_of(sample, count, 2, spare, LEAST_MISMATCH_PX);
+}
+
+/* The noise in each image. */
+static double *image_sigmas(const bundle *self, const bundle_errors *errors)
+{
+    double *sigmas = NEW(self->arena, double, self->scene->image_count), sample[IMAGE_SAMPLE];
+    for (size_t image = 0; sigmas && image < self->scene->image_count; image++) {
+        const uint32_t *rows = errors->by_image.items + errors->by_image.begin[image];
+        const size_t all = errors->by_image.begin[image + 1] - errors->by_image.begin[image],
+                     count = MIN(all, IMAGE_SAMPLE);
+
+        for (size_t k = 0; k < count; k++)
+            sample[k] = fabs(size_of(errors, rows[k * all / count]));
+
+        sigmas[image] =
+            count < LEAST_SAMPLE ? 0 : SIGMAS_PER_MEDIAN_RADIUS * median_of(sample, count);
+    }
+    return sigmas;
+}
+
+static bool is_outlier(const bundle *self, const bundle_errors *errors, noise_level noise,
+                       const double *sigmas, size_t i, double factor)
+{
+    const double sigma = sigmas[self->scene->observation_image[i]];
+    if (errors->of_observations[i] == BEHIND_CAMERA) return !(self->is_barred[i] & BARRED_BEHIND);
+    if (size_of(errors, i) <= noise.limit && sigma <= noise.limit / 2) return errors->is_folded[i];
+    return errors->is_folded[i] || !(size_of(errors, i) <= factor * limit_in_view(noise, sigma)) ||
+           (sigma > noise.limit / 2 && is_bad_view(noise, sigma));
+}
+
+bool has_outliers(const bundle *self, const bundle_errors *errors, noise_level noise, double factor)
+{
+    const bool may_have =
+        errors->in_sigmas || errors->has_strays || !(errors->largest <= factor * noise.limit);
+    const double *sigmas = may_have ? image_sigmas(self, errors) : NULL;
+    for (size_t i = 0; sigmas && i < self->scene->observation_count; i++)
+        if (observation_is_used(self, i) && is_outlier(self, errors, noise, sigmas, i, factor))
+            return true;
+    return false;
+}
+
+bool has_false_outliers(const bundle *self, const bundle_errors *errors, noise_level noise)
+{
+    size_t aside = 0, fitting = 0;
+    for (size_t k = self->used; k < self->scene->observation_count; k++) {
+        const uint32_t i = self->seen.items[k];
+        if (self->is_barred[i] != BARRED_OUTLIER ||
+            self->roles[self->scene->observation_point[i]] == POINT_CARRIED)
+            continue;
+        aside++;
+        fitting += size_of(errors, i) >= 0 && size_of(errors, i) < 0.8 * noise.limit &&
+                   !errors->is_folded[i];
+    }
+    return 4 * fitting > aside;
+}
+
+bool set_outliers_aside(bundle *self, const bundle_errors *errors, noise_level noise,
+                        bool only_folded)
+{
+    const double *sigmas = only_folded ? NULL : image_sigmas(self, errors);
+    bool changed = false;
+    for (size_t i = 0; !self->arena->failed && i < self->scene->observation_count; i++) {
+        /* A point that is no longer solved says nothing about its observations. */
+        if (self->roles[self->scene->observation_point[i]] == POINT_CARRIED ||
+            self->is_barred[i] & BARRED_BEHIND)
+            continue;
+        const bool is_out = only_folded ? errors->is_folded[i] || self->is_barred[i]
+                                        : is_outlier(self, errors, noise, sigmas, i, 1);
+        changed |= is_out != (self->is_barred[i] != 0);
+        self->is_barred[i] = is_out ? BARRED_OUTLIER : 0;
+    }
+    return changed;
+}
+
+bool *points_in_doubt(const bundle *self, const bundle_errors *errors, noise_level noise)
+{
+    bool *is_in_doubt = NEW(self->arena, bool, self->scene->point_count);
+    for (size_t i = 0; is_in_doubt && i < self->scene->observation_count; i++)
+        if (observation_is_used(self, i) &&
+            !(fabs(size_of(errors, i) - noise.limit / 2) <= noise.limit / 2))
+            is_in_doubt[self->scene->observation_point[i]] = true;
+    return is_in_doubt;
+}
