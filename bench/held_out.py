@@ -1,4 +1,4 @@
-"""Default settings against OpenCV 5's on real board sets: error on held-out views, and time.
+"""Default settings against OpenCV 5's on real board sets, by the error on held-out views.
 
 Each camera with 8 views or more is split into folds. Both tools calibrate without a fold, and are
 judged on all of its corners after fitting only each board's pose. OpenCV's board is flat; rayfit is
@@ -10,7 +10,7 @@ import csv
 import json
 import sys
 import tempfile
-import timeit
+
 from pathlib import Path
 from typing import Any
 
@@ -95,7 +95,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+", type=Path)
     misses = 0
-    print(f"{'':34}{'model':12}{'rayfit':>8}{'OpenCV':>9}{'ratio':>7}{'flat':>7}{'speed':>8}")
+    print(f"{'':34}{'model':12}{'rayfit':>8}{'OpenCV':>9}{'ratio':>7}{'flat':>7}")
     with tempfile.TemporaryDirectory() as scratch:
         table = Path(scratch, "corners.csv")
         for folder in parser.parse_args().sets:
@@ -104,13 +104,11 @@ def main() -> None:
                 if len(views) < 8:
                     continue
                 ours, flat, theirs = compare(views, size, table)
-                reports = [by_rayfit(views, size, table) for _ in range(5)]
-                seconds = min(sum(report["timing"].values()) for report in reports)
-                speed = min(timeit.repeat(by_opencv(views, size), number=1, repeat=3)) / seconds
-                model = reports[0]["cameras"][0]["model"] + "*" * ("board" in reports[0])
+                report = by_rayfit(views, size, table)
+                model = report["cameras"][0]["model"] + "*" * ("board" in report)
                 misses += ours > SLACK * theirs
                 print(
-                    f"{folder.name + '/' + name:34}{model:12}{ours:8.4f}{theirs:9.4f}{ours / theirs:7.3f}{flat / theirs:7.3f}{speed:7.1f}x",
+                    f"{folder.name + '/' + name:34}{model:12}{ours:8.4f}{theirs:9.4f}{ours / theirs:7.3f}{flat / theirs:7.3f}",
                     flush=True,
                 )
     print(f"* with a bent board. {misses} are over {SLACK} times OpenCV's error.")

@@ -41,7 +41,7 @@ def read_bal(path: Path) -> tuple[Array, Array, Array]:
     return seen.reshape(-1, 4), lenses.reshape(-1, 9), points.reshape(-1, 3)
 
 
-def spoil_scene(source: Path, target: Path, low: float, high: float, seed: int) -> Array:
+def spoil_scene(source: Path, target: Path, low: float, high: float, seed: int) -> list[int]:
     """Returns which observations were displaced."""
     seen, cameras, points = read_bal(source)
     random = np.random.default_rng(seed)
@@ -58,7 +58,7 @@ def spoil_scene(source: Path, target: Path, low: float, high: float, seed: int) 
             ]
         )
     )
-    return np.flatnonzero(lengths).astype(float)
+    return [int(index) for index in np.flatnonzero(lengths)]
 
 
 def scene_errors(solved: Path, true: Path) -> dict[str, float]:

@@ -67,7 +67,7 @@ class Scene:
             arguments += ["--poses", folder / "poses.csv"]
         if "laser" in self.workflow:
             arguments += ["--stripes", folder / "stripes.csv"]
-        return [*arguments, "--loss", LOSSES[self.loss]]
+        return [*arguments, "--loss", LOSSES[self.loss], "--bend", "off"]
 
 
 def all_scenes(fisheye: bool) -> Iterator[Scene]:

@@ -8,7 +8,9 @@ static double implied_scale(const assessment *assessment)
 {
     const rig *rig = assessment->rig;
     pose *a = NEW(assessment->scratch, pose, rig->view_count),
-         *b = NEW(assessment->scratch, pose, rig->view_count), w;
+         *b = NEW(assessment->scratch, pose, rig->view_count);
+    const pose x = rig_pose(rig, HANDEYE_BLOCK),
+               w = rig->mount == EYE_IN_HAND ? x : pose_inverse(x);
     size_t count = 0;
     for (uint32_t v = 0; b && v < rig->view_count; v++) {
         if (assessment->views[v].errors.count == 0) continue;
@@ -16,7 +18,7 @@ static double implied_scale(const assessment *assessment)
                                              : pose_inverse(*rig->views[v].base_from_gripper);
         b[count++] = rig->rig_from_target[v];
     }
-    return count && handeye_solve(a, b, count, &w) ? handeye_scale(a, b, count, &w) : 1;
+    return count ? handeye_scale(a, b, count, &w) : 1;
 }
 
 /* Those that are several times further off than most, or else the worst. */

@@ -6,6 +6,7 @@
 
 /* Shares of the focal length or of the working distance; radians for rotations. */
 #define WEAK_SIGMA 0.02
+#define WEAK_OFFSET_SIGMA 0.01 /* of a hand-eye */
 #define USELESS_SIGMA 0.2
 
 typedef struct name_list {
@@ -113,8 +114,8 @@ static rayfit_verdict judge_sigma(const survey *survey, uint32_t block, int inde
     const bool is_lost =
         block_is(block, PART_LENS) && (index == CX || index == CY) &&
         sigma > WEAK_SIGMA * image_diagonal(rig->cameras[block_camera(block)].size);
-    return sigma_share(survey, block, index, sigma) > WEAK_SIGMA || is_lost ? RAYFIT_WEAK
-                                                                            : RAYFIT_GOOD;
+    const double limit = block <= TARGET_BLOCK && index >= 3 ? WEAK_OFFSET_SIGMA : WEAK_SIGMA;
+    return sigma_share(survey, block, index, sigma) > limit || is_lost ? RAYFIT_WEAK : RAYFIT_GOOD;
 }
 
 static void survey_value(survey *survey, uint32_t block, int index)

@@ -1,4 +1,5 @@
 /* Ties the rig to the robot: the closed form, then a solve through the robot's poses. */
+#include "base/small_matrix.h"
 #include "calibrate/numbering.h"
 #include "calibrate/stations.h"
 #include "geometry/average.h"
@@ -11,15 +12,46 @@ static bool holds_an_offset(const job *job)
     return false;
 }
 
-static rayfit_status refuse_motion(job *job, const stations *stations, const motion_spread *spread)
+static bool turns_at_all(const job *job, const stations *stations)
 {
     double widest = 0;
     for (size_t i = 0; i < stations->count; i++)
         widest =
             fmax(widest, pose_angle(pose_multiply(pose_inverse(stations->a[0]), stations->a[i])));
+    return widest >= job->options->min_motion_angle_deg * M_PI / 180;
+}
+
+/* Moves W along what the motion leaves free, until the offsets that the user gave hold. */
+static void meet_offsets(const job *job, const stations *stations, const motion_spread *spread,
+                         pose *w)
+{
+    const pose now[2] = {flipped_unless(stations->in_hand, *w),
+                         pose_multiply(pose_multiply(stations->a[0], *w), stations->b[0])};
+    double normal[9] = {1e-9, 0, 0, 0, 1e-9, 0, 0, 0, 1e-9}, shift[3] = {0};
+    for (int k = 0; k < 3; k++) {
+        const double unit[3] = {k == 0, k == 1, k == 2};
+        double rows[2][3], across[3];
+        rotation_apply(stations->in_hand ? POSE_IDENTITY.rotation : w->rotation, unit,
+                       rows[HANDEYE_BLOCK]);
+        scale3(stations->in_hand ? 1 : -1, rows[HANDEYE_BLOCK], rows[HANDEYE_BLOCK]);
+        rotation_apply(pose_inverse(stations->a[0]).rotation, unit, rows[TARGET_BLOCK]);
+        for (int block = HANDEYE_BLOCK; block <= TARGET_BLOCK; block++)
+            if (job->rig->blocks[block].is_given[3 + k])
+                small_add_row(3, rows[block],
+                              job->rig->blocks[block].values[3 + k] - now[block].translation[k],
+                              normal, shift);
+        cross3(unit, spread->axis, across);
+        scale3(1e3 * turns_at_all(job, stations), across, across);
+        small_add_row(3, across, 0, normal, shift);
+    }
+    if (small_solve(3, normal, shift)) add_scaled3(w->translation, 1, shift, w->translation);
+}
+
+static rayfit_status refuse_motion(job *job, const stations *stations, const motion_spread *spread)
+{
     /* What the gripper carries is the offset that a user can measure. */
     const char *block = stations->in_hand ? "handeye" : "target";
-    if (widest < job->options->min_motion_angle_deg * M_PI / 180)
+    if (!turns_at_all(job, stations))
         return calibration_fail(
             job->calibration, "one_axis",
             "The robot does not turn, which leaves the offset from the gripper free in all three "
@@ -55,6 +87,7 @@ static rayfit_status find_handeye(job *job, const stations *stations)
         return calibration_fail(job->calibration, "robot_mismatch",
                                 "The robot's motion does not match the board's. Check mount, "
                                 "pose_format, and that each pose is paired with its view.");
+    if (!has_two_axes(job, &spread)) meet_offsets(job, stations, &spread, &w);
     stage_suggest_pose(job, HANDEYE_BLOCK, flipped_unless(stations->in_hand, w));
     return RAYFIT_OK;
 }

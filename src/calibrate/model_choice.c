@@ -18,16 +18,16 @@ typedef struct candidate {
 static const candidate candidates[] = {{LENS_PINHOLE},
                                        {LENS_RADIAL2},
                                        {LENS_OPENCV5},
-                                       {LENS_FISHEYE, 0, 0.03},
+                                       {LENS_FISHEYE, 0, 0.02},
                                        {LENS_DIVISION, 0, 0.1},
                                        {LENS_THIN_PRISM, 0, 0.1},
-                                       {LENS_RATIONAL, BIT(6) | BIT(7), 0.015},
+                                       {LENS_RATIONAL, BIT(6) | BIT(7), 0.02},
                                        {LENS_RADIAL2, BIT(1)},
                                        {LENS_OPENCV5, BIT(4)},
-                                       {LENS_FISHEYE, BIT(3), 0.03},
-                                       {LENS_FISHEYE, BIT(2) | BIT(3), 0.03},
-                                       {LENS_FISHEYE, BIT(1) | BIT(2) | BIT(3), 0.03},
-                                       {LENS_RATIONAL, BIT(4) | BIT(6) | BIT(7), 0.015},
+                                       {LENS_FISHEYE, BIT(3), 0.02},
+                                       {LENS_FISHEYE, BIT(2) | BIT(3), 0.02},
+                                       {LENS_FISHEYE, BIT(1) | BIT(2) | BIT(3), 0.02},
+                                       {LENS_RATIONAL, BIT(4) | BIT(6) | BIT(7), 0.02},
                                        {LENS_RATIONAL, 0, 0.05}};
 enum { USUAL = 7, CANDIDATES = COUNT_OF(candidates) };
 
@@ -134,7 +134,7 @@ static rayfit_status fit(const contest *self, trial *trial)
     solver_settings settings =
         trial_settings(&trial->job, trial->candidate.model == LENS_RATIONAL ? 30 : 15);
     settings.dense_only = true;
-    settings.initial_damping = 1e-7;
+    settings.initial_damping = trial->candidate.model == LENS_RATIONAL ? 1e-8 : 1e-11;
     stage_problem built;
     solver *solver = NULL;
     solve_report report;

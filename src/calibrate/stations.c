@@ -95,7 +95,9 @@ static rayfit_status refuse(job *job, const stations *stations, const closure *g
     return calibration_fail(
         job->calibration, "robot_mismatch", "The robot's poses do not fit the views%s%s. %s%s%s%s",
         scale.text[0] ? ": " : "", scale.text,
-        views.text[0] ? "At the best scale, these views disagree with their poses: " : "",
+        !views.text[0]  ? ""
+        : scale.text[0] ? "Even then, these views disagree with their poses: "
+                        : "These views disagree with their poses: ",
         views.text, views.text[0] ? ". " : "",
         !views.text[0] && mostly_fits ? "Then they fit."
         : mostly_fits
@@ -118,6 +120,9 @@ rayfit_status screen_stations(job *job, stations *stations)
             reading);
     if (!(given.typical < 2 * USELESS_CHAIN && fabs(given.scale - 1) < USELESS_SCALE))
         return refuse(job, stations, &given);
+    for (size_t i = 0; !screens_corners(job) && stations->count > 6 && i < stations->count; i++)
+        if (disagrees(&given, i) && given.angles[i] > 5 * USELESS_CHAIN)
+            return refuse(job, stations, &given);
     size_t kept = 0;
     for (size_t i = 0; i < stations->count; i++) {
         rig_view *view = &job->rig->views[stations->views[i]];

@@ -3,7 +3,7 @@
 #include "base/small_matrix.h"
 #include "solver/internal.h"
 
-enum { OWN = ELIMINATED_SIZE_LIMIT, TERM_LIMIT = 100 };
+enum { OWN = ELIMINATED_SIZE_LIMIT, TERM_LIMIT = 1000 };
 
 /* One cluster's sums over its own block, and then over the `width` columns that it has. */
 typedef struct cluster_system {
@@ -148,11 +148,12 @@ static double sum_series(const analysis *self, double *sum)
             moment += gradient[i] * move[local->columns[i]];
         /* Moments only fall, unless rounding along a free direction has taken over. */
         if (!(moment > 0 && moment <= last)) break;
+        const double gap = 1 - moment / last; /* the tail is near a geometric series */
         last = moment;
         rise += moment * (1 + k / 2.0);
         for (size_t c = 0; c < n; c++)
             sum[c] += coefficient * move[c];
-        if (moment < 1e-5 * rise) break;
+        if (k > 0 && moment < 1e-4 * gap * gap * rise) break;
         coefficient *= (2 * k + 1.0) / (2 * k + 2);
         apply_information(self, move, term);
     }

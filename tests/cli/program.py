@@ -23,7 +23,7 @@ def run(*arguments, status=0, **options):
     done = subprocess.run(
         [RAYFIT, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
     )
-    assert done.returncode == status, done.stderr
+    assert done.returncode in (status if isinstance(status, tuple) else [status]), done.stderr
     return done
 
 
@@ -58,3 +58,12 @@ def simulate(kind, folder, *flags):
         if (folder / f"{table}.csv").exists():
             arguments += [f"--{table}", folder / f"{table}.csv"]
     return arguments, truth
+
+
+def message(result, code):
+    return " ".join(finding["message"] for finding in result["findings"] if finding["code"] == code)
+
+
+def calibrate(capture, folder, *flags, status=0):
+    """For a capture of bench/captures.py."""
+    return report("calibrate", *capture.write(folder), *flags, status=status)

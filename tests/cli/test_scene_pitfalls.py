@@ -5,7 +5,8 @@ import pycolmap as pc
 import pytest
 
 from models import arc, centres, cube, disturbed, load, textbook, write_model
-from program import codes, read_rows, report, run
+from outliers import read_bal, scene_errors, spoil_scene
+from program import codes, message, read_rows, report, run
 
 KNOWN = "--fix", "intrinsics"
 ALL = [(i, p) for i in range(5) for p in range(30)]
@@ -147,3 +148,38 @@ def test_too_little_memory_picks_a_leaner_solver_or_refuses(tmp_path):
     assert "MB" in run(*flags, "dense", "--max-memory", 100, status=1).stderr
     assert "MB" in run(*flags, "auto", "--max-memory", 1, status=1).stderr
     assert report(*flags, "auto", "--max-memory", 8)["solve"]["linear_solver"] == "schur-pcg"
+
+
+@pytest.mark.parametrize("low, high", [(35, 90), (100, 600)])
+def test_wrong_matches_are_listed_and_do_no_harm(tmp_path, low, high):
+    run("simulate", "scene", "-o", tmp_path, "--cameras", 12, "--points", 1000)
+    moved = set(spoil_scene(tmp_path / "scene.txt", tmp_path / "spoilt.txt", low, high, 1))
+    clean, spoilt = (
+        report("adjust", tmp_path / f"{name}.txt", "-o", tmp_path / f"{name}.bal")
+        for name in ("scene", "spoilt")
+    )
+    plain = report("adjust", tmp_path / "scene.txt", "--loss", "none")
+    assert clean["set_aside"] == [] and clean["solve"]["final_cost"] == pytest.approx(
+        plain["solve"]["final_cost"], 1e-6
+    )
+    # Where two of a point's four are wrong, it may not be clear which.
+    assert len(moved ^ {entry["observation"] for entry in spoilt["set_aside"]}) < 0.05 * len(moved)
+    assert spoilt["verdict"] == "good" and "observations_set_aside" in codes(spoilt)
+    errors = [
+        scene_errors(tmp_path / f"{name}.bal", tmp_path / "truth.txt")
+        for name in ("scene", "spoilt")
+    ]
+    assert all(errors[1][key] < 1.3 * errors[0][key] for key in errors[0])
+    assert len(read_bal(tmp_path / "spoilt.bal")[0]) == 4500
+
+
+def test_an_image_of_wrong_matches_is_named(tmp_path):
+    run("simulate", "scene", "-o", tmp_path, "--cameras", 12, "--points", 1000)
+    lines, random = (tmp_path / "scene.txt").read_text().splitlines(), np.random.default_rng(0)
+    for k in range(1, 4501):
+        if lines[k].startswith("5 "):
+            lines[k] = " ".join([*lines[k].split()[:2], *map(str, random.uniform(-100, 100, 2))])
+    (tmp_path / "scene.txt").write_text("\n".join(lines))
+    result = report("adjust", tmp_path / "scene.txt")
+    assert result["verdict"] == "weak" and "aside: 5." in message(result, "bad_images")
+    assert result["rms_px"] < 0.4
