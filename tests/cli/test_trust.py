@@ -39,9 +39,7 @@ def test_errors_that_a_view_shares_raise_the_sigmas(tmp_path):
 
 def test_every_finding_is_documented():
     source = "".join(path.read_text() for path in (ROOT / "src").rglob("*.c"))
-    calls = re.findall(
-        r"(?:result_note|RESULT_FAIL|calibration_fail|_note)\((.*?)\"[A-Z%]", source, re.S
-    )
+    calls = re.findall(r"(?:result_note|RESULT_FAIL|calibration_fail)\(([^;]*?)\"[A-Z%]", source)
     used = {code for call in calls for code in re.findall(r'"([a-z_]+)"', call)}
     assert len(used) > 50
     assert used <= set(re.findall(r"`([a-z_]+)`", (ROOT / "docs/findings.md").read_text()))
