@@ -32,7 +32,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET jansson libarchive zlib libjpeg libpng libtiff-4>=4.5)
+pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET jansson libarchive zlib libjpeg libpng libtiff-4>=4.5 yaml-0.1 expat)
 find_library(AMD_LIBRARY amd REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 

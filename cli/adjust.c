@@ -1,6 +1,7 @@
 /* The commands on reconstructions: adjust and convert. */
 #include "cli.h"
 
+#include <limits.h>
 #include <sys/stat.h>
 
 /* The first four are in the order of rayfit_prior_kind. */
@@ -115,11 +116,33 @@ static rayfit_status run_adjust(invocation *call, rayfit_result **result)
     return process(call, true, result);
 }
 
+/* With no output, it only shows them. */
+static rayfit_status convert_cameras(invocation *call, rayfit_result **result)
+{
+    rayfit_status status = rayfit_cameras_read(call->inputs, (size_t)call->input_count,
+                                               call->options, result, &call->error);
+    call->timing.read = lap(call);
+    if (status != RAYFIT_OK || !call->output) return status;
+    status = check_camera_files(call, *result, call->output, call->options);
+    hold_interrupts();
+    if (status == RAYFIT_OK)
+        status = rayfit_cameras_write(*result, call->output, call->options, result, &call->error);
+    release_interrupts();
+    call->timing.write = lap(call);
+    return status;
+}
+
 static rayfit_status run_convert(invocation *call, rayfit_result **result)
 {
-    if (!call->output == (call->input_count == 1))
+    if (!call->output && call->input_count == 2) call->output = call->inputs[--call->input_count];
+    if (rayfit_is_camera_file(call->inputs[0], call->options) ||
+        rayfit_is_camera_file(call->output, NULL))
+        return call->output || call->input_count == 1
+                   ? convert_cameras(call, result)
+                   : complain(call, RAYFIT_ERR_ARGUMENT,
+                              "with several inputs, name the output with -o");
+    if (!call->output || call->input_count > 1)
         return complain(call, RAYFIT_ERR_ARGUMENT, "name one output, after the input or with -o");
-    if (!call->output) call->output = call->inputs[--call->input_count];
     return process(call, false, result);
 }
 
@@ -143,12 +166,14 @@ const command adjust_command = {
 const command convert_command = {
     .name = "convert",
     .job = RAYFIT_JOB_CONVERT,
-    .summary = "write a reconstruction in another format",
+    .summary = "write cameras or a reconstruction in another format",
     .usage = "INPUT OUTPUT [--to FORMAT]",
     .output_help = OUTPUT_HELP,
-    .examples = "  rayfit convert sparse/0 points.ply\n"
+    .examples = "  rayfit convert calibration/result.json camchain.yaml --to kalibr\n"
+                "  rayfit convert left.yaml right.yaml -o stereo.xml\n"
+                "  rayfit convert sparse/0 points.ply\n"
                 "  rayfit convert bundle.out model --to colmap --size 640x480\n",
     .least_inputs = 1,
-    .most_inputs = 2,
+    .most_inputs = INT_MAX,
     .run = run_convert,
 };

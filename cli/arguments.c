@@ -39,7 +39,8 @@ static const own_flag *find_own_flag(const command *command, const char *name)
 {
     for (const own_flag *flag = command->flags; flag && flag->name; flag++)
         if (strcmp(flag->name, name) == 0) return flag;
-    return !(command->job & (RAYFIT_JOB_SIMULATE | RAYFIT_JOB_TARGET | RAYFIT_JOB_PLAN)) &&
+    return !(command->job & (RAYFIT_JOB_SIMULATE | RAYFIT_JOB_TARGET | RAYFIT_JOB_PLAN |
+                             RAYFIT_JOB_UNDISTORT | RAYFIT_JOB_COMPARE)) &&
                    strcmp(name, config_flag.name) == 0
                ? &config_flag
                : NULL;

@@ -6,15 +6,16 @@
 
 #include <unistd.h>
 
-enum { RESULT_FILE, CORNERS_FILE, STRIPES_FILE };
-static const char *const output_names[] = {"result.json", "corner_residuals.csv",
-                                           "stripe_residuals.csv", NULL};
+enum { RESULT_FILE, CORNERS_FILE, STRIPES_FILE, OPENCV_FILE, ROS_FILE };
+static const char *const output_names[] = {
+    "result.json", "corner_residuals.csv", "stripe_residuals.csv", "opencv.yml", "ros.yaml", NULL};
 
 static const own_flag flags[] = {
     {"--poses", "PATH", "robot poses: a table, a file of bare poses, or a folder of them", true},
     {"--stripes", "FILE", "a table of laser stripe centres", true},
     LASER_IMAGES_FLAG,
-    {"--init", "[CAMERA=]FILE", "start from an earlier result.json; may be repeated", true},
+    {"--init", "[CAMERA=]FILE", "start from a result.json or any camera file; may be repeated",
+     true},
     {"--upstream", "FILE", "hold this result's cameras and views, and solve only the lasers", true},
     {"--until", "STAGE", "stop after intrinsics, rig, handeye, laser or joint", false},
     {"--checkpoint", "FILE", "save the state after each stage", false},
@@ -66,7 +67,7 @@ static rayfit_status take_start(invocation *call, rayfit_calibration *calibratio
     snprintf(camera.text, sizeof camera.text, "%.*s", file == value ? 0 : (int)(file - value - 1),
              value);
     rayfit_result *start = NULL;
-    rayfit_status status = rayfit_result_read(file, &start, &call->error);
+    rayfit_status status = rayfit_cameras_read(&file, 1, call->options, &start, &call->error);
     if (status == RAYFIT_OK)
         status = rayfit_calibration_start_from(calibration, start,
                                                file == value ? NULL : camera.text, &call->error);
@@ -138,10 +139,30 @@ static rayfit_status run_stages(invocation *call, rayfit_calibration *calibratio
     return status;
 }
 
-static rayfit_status write_outputs(invocation *call, const rayfit_result *result)
+/* A lens that a format cannot hold gets a finding, and an earlier run's file must not pass for it.
+ */
+static rayfit_status write_camera_files(invocation *call, rayfit_result *result, const char *name)
+{
+    const path wanted = in_output_folder(call, name);
+    const rayfit_status status =
+        rayfit_cameras_write(result, wanted.text, NULL, &result, &call->error);
+    path file;
+    for (size_t k = 0;
+         status == RAYFIT_ERR_DATA &&
+         rayfit_cameras_file(result, wanted.text, NULL, k, file.text, sizeof file.text);
+         k++)
+        unlink(file.text);
+    return status == RAYFIT_ERR_DATA ? RAYFIT_OK : status;
+}
+
+static rayfit_status write_outputs(invocation *call, rayfit_result *result)
 {
     const path stripes = in_output_folder(call, output_names[STRIPES_FILE]);
-    rayfit_status status = make_folder(call, call->output);
+    rayfit_status status =
+        check_camera_files(call, result, in_output_folder(call, output_names[ROS_FILE]).text, NULL);
+    if (status == RAYFIT_OK) status = make_folder(call, call->output);
+    for (int file = OPENCV_FILE; file <= ROS_FILE && status == RAYFIT_OK; file++)
+        status = write_camera_files(call, result, output_names[file]);
     if (status == RAYFIT_OK)
         status = rayfit_result_write_corners(
             result, in_output_folder(call, output_names[CORNERS_FILE]).text, &call->error);
@@ -198,7 +219,7 @@ const command calibrate_command = {
     .job = RAYFIT_JOB_CALIBRATE,
     .summary = "calibrate cameras, rigs, robot hand-eye and laser planes",
     .usage = "(PHOTOS... --target BOARD | CORNERS.csv... --size WxH) [-o FOLDER] [OPTIONS]",
-    .output_help = "the folder for result.json and the tables of residuals",
+    .output_help = "the folder for result.json, the OpenCV and ROS files, and the residuals",
     .examples =
         "  rayfit calibrate left right --target chessboard:9x6:25mm -o calibration\n"
         "  rayfit calibrate photos --target circles:7x7:30mm --laser-images laser\n"

@@ -42,8 +42,8 @@ typedef struct command {
     rayfit_status (*run)(invocation *call, rayfit_result **result);
 } command;
 
-extern const command adjust_command, calibrate_command, convert_command, detect_command,
-    plan_command, simulate_command, target_command;
+extern const command adjust_command, calibrate_command, compare_command, convert_command,
+    detect_command, undistort_command, plan_command, simulate_command, target_command;
 
 rayfit_status complain(invocation *call, rayfit_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -78,6 +78,8 @@ bool is_same_output(const char *first, const char *second);
 /* Refuses, before any work is done, a file that is an input or could not be written. */
 rayfit_status check_output_file(invocation *call, const char *file);
 rayfit_status check_output_folder(invocation *call, const char *folder, const char *const *names);
+rayfit_status check_camera_files(invocation *call, const rayfit_result *cameras, const char *path,
+                                 const rayfit_options *options);
 rayfit_status make_folder(invocation *call, const char *name);
 
 typedef struct path {
@@ -96,6 +98,3 @@ void clear_progress(void);
 /* Ctrl-C ends the program at once, except between these two, while files are being replaced. */
 void hold_interrupts(void);
 void release_interrupts(void);
-
-/* summary.c */
-void print_summary(const rayfit_result *result, const rayfit_timing *timing);

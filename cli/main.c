@@ -6,8 +6,8 @@
 #include <string.h>
 
 static const command *const commands[] = {
-    &calibrate_command, &detect_command, &target_command,   &adjust_command,
-    &convert_command,   &plan_command,   &simulate_command, NULL};
+    &calibrate_command, &detect_command,  &target_command, &adjust_command,   &convert_command,
+    &undistort_command, &compare_command, &plan_command,   &simulate_command, NULL};
 
 rayfit_status complain(invocation *call, rayfit_status status, const char *format, ...)
 {
@@ -43,13 +43,9 @@ static bool asks_for_help(const char *argument)
 
 static rayfit_status report(invocation *call, const rayfit_result *result)
 {
-    if (!call->json) {
-        print_summary(result, &call->timing);
-        return RAYFIT_OK;
-    }
-    char *text = rayfit_result_json(result, &call->timing);
+    char *text = (call->json ? rayfit_result_json : rayfit_result_summary)(result, &call->timing);
     if (!text) return complain(call, RAYFIT_ERR_MEMORY, "out of memory");
-    puts(text);
+    printf("%s%s", text, call->json ? "\n" : "");
     free(text);
     return RAYFIT_OK;
 }
@@ -79,13 +75,15 @@ static int run(const command *command, int count, char **arguments)
                                : complain(&call, RAYFIT_ERR_MEMORY, "out of memory");
     if (status == RAYFIT_OK) status = command->run(&call, &result);
     clear_progress();
-    if (result && (status == RAYFIT_OK || (status == RAYFIT_ERR_DATA && call.json)) &&
+    if (result &&
+        (status == RAYFIT_OK ||
+         (status == RAYFIT_ERR_DATA && call.json && result->verdict == RAYFIT_FAILED)) &&
         report(&call, result) != RAYFIT_OK)
         status = RAYFIT_ERR_MEMORY;
     if (fflush(stdout) != 0)
         status = complain(&call, RAYFIT_ERR_OUTPUT, "cannot write to standard output");
 
-    if (status == RAYFIT_ERR_DATA && result) {
+    if (status == RAYFIT_ERR_DATA && result && result->verdict == RAYFIT_FAILED) {
         for (size_t i = 0; i < result->finding_count; i++)
             fprintf(stderr, "rayfit: %s: %s\n",
                     call.input_count == 1 ? call.inputs[0] : command->name,

@@ -104,6 +104,18 @@ rayfit_status check_output_folder(invocation *call, const char *folder, const ch
     return status;
 }
 
+rayfit_status check_camera_files(invocation *call, const rayfit_result *cameras, const char *path,
+                                 const rayfit_options *options)
+{
+    struct path file;
+    rayfit_status status = RAYFIT_OK;
+    for (size_t k = 0; status == RAYFIT_OK &&
+                       rayfit_cameras_file(cameras, path, options, k, file.text, sizeof file.text);
+         k++)
+        if (access(file.text, F_OK) == 0) status = check_output_file(call, file.text);
+    return status;
+}
+
 rayfit_status make_folder(invocation *call, const char *name)
 {
     path folder = in_folder(name, "");

@@ -9,7 +9,8 @@ int main(int count, char **arguments)
     if (count != 2) return 2;
     rayfit_error error;
     rayfit_result *result = NULL;
-    rayfit_status status = rayfit_result_read(arguments[1], &result, &error);
+    rayfit_status status =
+        rayfit_cameras_read((const char *[]){arguments[1]}, 1, NULL, &result, &error);
     double point[3], pixel[2], ray[3];
     while (status == RAYFIT_OK && scanf("%lf %lf %lf", &point[0], &point[1], &point[2]) == 3) {
         const rayfit_camera *camera = &result->cameras[0].camera;

@@ -24,6 +24,10 @@ RAYFIT_API rayfit_status rayfit_options_set(rayfit_options *options, const char 
 RAYFIT_API rayfit_status rayfit_options_read(rayfit_options *options, const char *path,
                                              rayfit_error *error);
 
+/** The same for a config in memory. */
+RAYFIT_API rayfit_status rayfit_options_parse(rayfit_options *options, const char *json,
+                                              rayfit_error *error);
+
 /** The JSON Schema of a config, to be released with free(); NULL without memory. */
 RAYFIT_API char *rayfit_options_schema(void);
 
@@ -37,7 +41,9 @@ enum {
     RAYFIT_JOB_DETECT = 8,
     RAYFIT_JOB_TARGET = 16,
     RAYFIT_JOB_CONVERT = 32,
-    RAYFIT_JOB_PLAN = 64
+    RAYFIT_JOB_PLAN = 64,
+    RAYFIT_JOB_UNDISTORT = 128,
+    RAYFIT_JOB_COMPARE = 256
 };
 
 typedef struct rayfit_option_info {

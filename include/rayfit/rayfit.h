@@ -7,7 +7,9 @@
 #define RAYFIT_H
 
 #include <rayfit/adjust.h>
+#include <rayfit/apply.h>
 #include <rayfit/calibrate.h>
+#include <rayfit/camera_files.h>
 #include <rayfit/detect.h>
 #include <rayfit/geometry.h>
 #include <rayfit/simulate.h>

@@ -264,6 +264,9 @@ RAYFIT_API const char *rayfit_verdict_name(rayfit_verdict verdict);
  *  no times, and is then the same bytes on every run. */
 RAYFIT_API char *rayfit_result_json(const rayfit_result *result, const rayfit_timing *timing);
 
+/** The same for a person, on about one screen. */
+RAYFIT_API char *rayfit_result_summary(const rayfit_result *result, const rayfit_timing *timing);
+
 /** Replaces `path` atomically by the report, without times. */
 RAYFIT_API rayfit_status rayfit_result_write(const rayfit_result *result, const char *path,
                                              rayfit_error *error);
@@ -273,9 +276,5 @@ RAYFIT_API rayfit_status rayfit_result_write_corners(const rayfit_result *result
                                                      rayfit_error *error);
 RAYFIT_API rayfit_status rayfit_result_write_stripes(const rayfit_result *result, const char *path,
                                                      rayfit_error *error);
-
-/** Reads the cameras, poses and planes of a saved calibration, and nothing else of it. */
-RAYFIT_API rayfit_status rayfit_result_read(const char *path, rayfit_result **out,
-                                            rayfit_error *error);
 
 #endif

@@ -6,6 +6,10 @@
 /* A robust solve only has to tell outliers from the rest. */
 #define ROUGH_DECREASE 0.15
 #define FEW_OUTLIERS 0.015
+
+/* Images in a wrong minimum drag the others and so raise the noise that outliers are judged by. A
+ * loss that gives up on large errors lets go of them. */
+#define STUCK_SCALE_PX 2.0
 enum { ROBUST_ROUNDS = 8, SCREENINGS = 3 };
 
 typedef struct refinement {
@@ -82,16 +86,13 @@ static rayfit_status prepare(refinement *self)
                        size.residuals / 2, size.unknowns - freedoms);
 }
 
-/* With `resisted_px`, a rough solve under a Huber loss of that scale. */
-static rayfit_status run(refinement *self, double resisted_px)
+static rayfit_status run_under(refinement *self, loss loss, bool is_rough)
 {
     bundle *bundle = self->bundle;
     TRY(prepare(self));
-    set_image_loss(&self->problem,
-                   resisted_px > 0 ? (loss){LOSS_HUBER, resisted_px} : bundle->loss);
+    set_image_loss(&self->problem, loss);
     solver_settings *settings = solver_settings_of(self->solver);
-    settings->min_rel_decrease =
-        resisted_px > 0 ? ROUGH_DECREASE : bundle->settings.min_rel_decrease;
+    settings->min_rel_decrease = is_rough ? ROUGH_DECREASE : bundle->settings.min_rel_decrease;
     settings->max_iters =
         MAX(bundle->settings.max_iters - bundle->result->shown.solve.num_iters, 0);
     solve_report report = {0};
@@ -105,10 +106,15 @@ static rayfit_status run(refinement *self, double resisted_px)
     report.residuals -= self->masked.residuals;
     report.unknowns -= self->masked.unknowns;
     result_extend_solve(bundle->result, &report);
-    if (resisted_px > 0) settings->initial_damping = solver_last_damping(self->solver);
+    if (is_rough) settings->initial_damping = solver_last_damping(self->solver);
     bundle->result->shown.timing.solve = clock_seconds() - bundle->settings.clock_start;
     measure_observations(bundle, self->errors);
     return bundle->arena->failed ? FAIL_MEMORY(self->error) : RAYFIT_OK;
+}
+
+static rayfit_status run(refinement *self)
+{
+    return run_under(self, self->bundle->loss, false);
 }
 
 static noise_level noise_now(const refinement *self)
@@ -125,7 +131,7 @@ static rayfit_status resist_and_screen(refinement *self)
     for (int round = 0; round < ROBUST_ROUNDS; round++) {
         if (!has_outliers(bundle, self->errors, noise, 1)) return RAYFIT_OK;
         const double before = noise.sigma;
-        TRY(run(self, noise.limit / 3));
+        TRY(run_under(self, (loss){LOSS_HUBER, noise.limit / 3}, true));
         noise = noise_now(self);
         /* A few outliers cannot have dragged it far. */
         if (noise.sigma > 0.7 * before || noise.beyond < FEW_OUTLIERS) break;
@@ -162,7 +168,7 @@ static rayfit_status solve_screened(refinement *self)
             TRY(mask_outliers(self));
         else
             break;
-        TRY(run(self, 0));
+        TRY(run(self));
     }
     return RAYFIT_OK;
 }
@@ -195,9 +201,13 @@ static rayfit_status solve_all(refinement *self)
         (scene->prior_count || scene->edge_count) && bundle->used && isnan(options->pixel_sigma);
     if (reweighs && iterates) bundle->sigma_px = 5 * LEAST_SIGMA_PX;
 
-    TRY(bundle->used && sets_aside(bundle->options->stages[0].loss, bundle->options->stages)
-            ? solve_screened(self)
-            : run(self, 0));
+    const bool screens =
+        bundle->used && sets_aside(bundle->options->stages[0].loss, bundle->options->stages);
+    TRY(screens ? solve_screened(self) : run(self));
+    if (screens && bundle->result->shown.solve.converged && find_stuck_images(bundle, errors)) {
+        TRY(run_under(self, (loss){LOSS_CAUCHY, STUCK_SCALE_PX}, false));
+        TRY(solve_screened(self));
+    }
     summarise_errors(bundle, errors);
     if (bundle->arena->failed) return FAIL_MEMORY(self->error);
     if (iterates && bundle->part_count == 1 && bundle_freedoms(bundle) == 7 &&
@@ -213,7 +223,7 @@ static rayfit_status solve_all(refinement *self)
     if (repeats) {
         bundle->settings.max_iters += bundle->result->shown.solve.num_iters;
         TRY(select_again(self));
-        TRY(run(self, 0));
+        TRY(run(self));
     }
     if (repeats || errors->turns_only) summarise_errors(bundle, errors);
     if (!reweighs && isnan(options->pixel_sigma)) bundle->sigma_px = errors->sigma;

@@ -6,39 +6,15 @@
 /* Features are less exact than corners: COLMAP keeps matches up to this far off. */
 #define LEAST_MISMATCH_PX 4.0
 
-enum { SAMPLE = 2048, IMAGE_SAMPLE = 31, LEAST_SAMPLE = 6 };
-
-static double size_of(const bundle_errors *errors, size_t observation)
-{
-    return errors->in_sigmas ? errors->in_sigmas[observation]
-                             : errors->of_observations[observation];
-}
+enum { SAMPLE = 2048 };
 
 noise_level bundle_noise(const bundle *self, const bundle_errors *errors, double spare)
 {
     double sample[SAMPLE];
     const size_t count = MIN(self->used, SAMPLE);
     for (size_t k = 0; k < count; k++)
-        sample[k] = fabs(size_of(errors, self->seen.items[k * self->used / count]));
+        sample[k] = fabs(error_size(errors, self->seen.items[k * self->used / count]));
     return noise_level_of(sample, count, 2, spare, LEAST_MISMATCH_PX);
-}
-
-/* The noise in each image. */
-static double *image_sigmas(const bundle *self, const bundle_errors *errors)
-{
-    double *sigmas = NEW(self->arena, double, self->scene->image_count), sample[IMAGE_SAMPLE];
-    for (size_t image = 0; sigmas && image < self->scene->image_count; image++) {
-        const uint32_t *rows = errors->by_image.items + errors->by_image.begin[image];
-        const size_t all = errors->by_image.begin[image + 1] - errors->by_image.begin[image],
-                     count = MIN(all, IMAGE_SAMPLE);
-
-        for (size_t k = 0; k < count; k++)
-            sample[k] = fabs(size_of(errors, rows[k * all / count]));
-
-        sigmas[image] =
-            count < LEAST_SAMPLE ? 0 : SIGMAS_PER_MEDIAN_RADIUS * median_of(sample, count);
-    }
-    return sigmas;
 }
 
 static bool is_outlier(const bundle *self, const bundle_errors *errors, noise_level noise,
@@ -46,8 +22,10 @@ static bool is_outlier(const bundle *self, const bundle_errors *errors, noise_le
 {
     const double sigma = sigmas[self->scene->observation_image[i]];
     if (errors->of_observations[i] == BEHIND_CAMERA) return !(self->is_barred[i] & BARRED_BEHIND);
-    if (size_of(errors, i) <= noise.limit && sigma <= noise.limit / 2) return errors->is_folded[i];
-    return errors->is_folded[i] || !(size_of(errors, i) <= factor * limit_in_view(noise, sigma)) ||
+    if (error_size(errors, i) <= noise.limit && sigma <= noise.limit / 2)
+        return errors->is_folded[i];
+    return errors->is_folded[i] ||
+           !(error_size(errors, i) <= factor * limit_in_view(noise, sigma)) ||
            (sigma > noise.limit / 2 && is_bad_view(noise, sigma));
 }
 
@@ -71,7 +49,7 @@ bool has_false_outliers(const bundle *self, const bundle_errors *errors, noise_l
             self->roles[self->scene->observation_point[i]] == POINT_CARRIED)
             continue;
         aside++;
-        fitting += size_of(errors, i) >= 0 && size_of(errors, i) < 0.8 * noise.limit &&
+        fitting += error_size(errors, i) >= 0 && error_size(errors, i) < 0.8 * noise.limit &&
                    !errors->is_folded[i];
     }
     return 4 * fitting > aside;
@@ -100,7 +78,7 @@ bool *points_in_doubt(const bundle *self, const bundle_errors *errors, noise_lev
     bool *is_in_doubt = NEW(self->arena, bool, self->scene->point_count);
     for (size_t i = 0; is_in_doubt && i < self->scene->observation_count; i++)
         if (observation_is_used(self, i) &&
-            !(fabs(size_of(errors, i) - noise.limit / 2) <= noise.limit / 2))
+            !(fabs(error_size(errors, i) - noise.limit / 2) <= noise.limit / 2))
             is_in_doubt[self->scene->observation_point[i]] = true;
     return is_in_doubt;
 }

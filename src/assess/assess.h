@@ -60,3 +60,15 @@ typedef struct solved_problem {
 /* Fills the result from the calibration as it stands. */
 void assess_calibration(const rayfit_calibration *calibration, const solved_problem *solved,
                         arena *scratch, result *result);
+
+/* In sigmas where the observation has a covariance, else in pixels. */
+static inline double error_size(const bundle_errors *errors, size_t observation)
+{
+    return (errors->in_sigmas ?: errors->of_observations)[observation];
+}
+
+/* The noise in each image, from its median error. */
+double *image_sigmas(const bundle *self, const bundle_errors *errors);
+
+/* The images in use that fit far worse than most, as in a wrong minimum. NULL if there are none. */
+bool *find_stuck_images(const bundle *self, const bundle_errors *errors);

@@ -42,6 +42,9 @@ void measure_laser(const assessment *assessment, uint32_t camera);
 short_text advise_view(const assessment *assessment, uint32_t camera, bool for_projection);
 short_text advise_motion(const assessment *assessment);
 
+/* How far the hand-eye offset is moved if, as the robot's motion hints, the board's size is off. */
+double offset_by_scale(const assessment *assessment);
+
 void check_robot(const assessment *assessment);
 void check_tilts(const assessment *assessment, uint32_t number);
 void check_fits(const assessment *assessment);

@@ -286,6 +286,21 @@ static void note_poor_fit(const bundle *self, const bundle_errors *errors)
             sqrt(squared / count), self->loss.kind == LOSS_NONE ? ", use a robust loss" : "");
 }
 
+static void note_stuck_images(const bundle *self, const bundle_errors *errors)
+{
+    const bool *is_stuck =
+        self->result->shown.solve.converged ? find_stuck_images(self, errors) : NULL;
+    offenders images = {0};
+    for (size_t i = 0; is_stuck && i < self->scene->image_count; i++)
+        if (is_stuck[i]) ADD_OFFENDER(&images, image_label(self->scene, i).text);
+    if (images.count)
+        result_note(
+            self->result, RAYFIT_WEAK, "bad_images",
+            "%zu images fit far worse than the rest, and may bend the whole: %s. Check their "
+            "starting poses, or rebuild with from_tracks.",
+            images.count, images.list.text);
+}
+
 void assess_bundle(bundle *self, const bundle_errors *errors)
 {
     static const char *const gauges[] = {"input", "free", "first-camera", "point-depth"};
@@ -298,6 +313,7 @@ void assess_bundle(bundle *self, const bundle_errors *errors)
                           self->part_count, bundle_freedoms(self), self->sigma_px};
     assess_convergence(&shown->solve, self->result);
     note_poor_fit(self, errors);
+    note_stuck_images(self, errors);
     note_points(self, errors);
     note_behind(self, errors);
     note_folded(self, errors);

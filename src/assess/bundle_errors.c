@@ -173,6 +173,41 @@ void measure_observations(const bundle *self, bundle_errors *errors)
     errors->rms = sqrt(squared / (double)self->used);
 }
 
+double *image_sigmas(const bundle *self, const bundle_errors *errors)
+{
+    enum { SAMPLE = 31, LEAST_SAMPLE = 6 };
+    double *sigmas = NEW(self->arena, double, self->scene->image_count), sample[SAMPLE];
+    for (size_t image = 0; sigmas && image < self->scene->image_count; image++) {
+        const uint32_t *rows = errors->by_image.items + errors->by_image.begin[image];
+        const size_t all = errors->by_image.begin[image + 1] - errors->by_image.begin[image],
+                     count = MIN(all, SAMPLE);
+        for (size_t k = 0; k < count; k++)
+            sample[k] = fabs(error_size(errors, rows[k * all / count]));
+        sigmas[image] =
+            count < LEAST_SAMPLE ? 0 : SIGMAS_PER_MEDIAN_RADIUS * median_of(sample, count);
+    }
+    return sigmas;
+}
+
+bool *find_stuck_images(const bundle *self, const bundle_errors *errors)
+{
+    const double least_px = 3, factor = 4;
+    const size_t count = self->scene->image_count;
+    const double *sigmas =
+        self->used && errors->rms > least_px / 2 ? image_sigmas(self, errors) : NULL;
+    double *sorted = sigmas ? COPY_OF(self->arena, (double *)sigmas, count) : NULL;
+    bool *is_stuck = sorted ? NEW(self->arena, bool, count) : NULL, has_any = false;
+    if (!is_stuck) return NULL;
+    const double limit = fmax(factor * median_of(sorted, count), least_px);
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t used = self->seen.begin[i + 1] - self->seen.begin[i];
+        is_stuck[i] = sigmas[i] > limit &&
+                      2 * used > errors->by_image.begin[i + 1] - errors->by_image.begin[i];
+        has_any |= is_stuck[i];
+    }
+    return has_any ? is_stuck : NULL;
+}
+
 void summarise_errors(const bundle *self, bundle_errors *errors)
 {
     const rayfit_reconstruction *scene = self->scene;

@@ -26,13 +26,13 @@ static void add_rival(const rayfit_camera *chosen, const rayfit_camera *rival,
     bool is_beyond[GRID_NODES];
     for (int node = 0; node < GRID_NODES; node++) {
         const double depth = rays[node][2] / norm3(rays[node]);
-        is_beyond[node] =
-            lens.model != LENS_FISHEYE && depth < cos(80 * M_PI / 180) && grid->weights[node] == 0;
+        is_beyond[node] = lens.model != LENS_FISHEYE && !(depth >= cos(80 * M_PI / 180)) &&
+                          grid->weights[node] == 0;
         for (int k = 0; k < 2; k++)
             moves[node][k] =
                 isnan(depth) || is_beyond[node] ? 0 : moves[node][k] - grid->pixels[node][k];
     }
-    absorb_turn(grid, (double *)moves, 2);
+    absorb_turn(grid, (double *)moves, 2, (double[3]){0});
     for (int node = 0; node < GRID_NODES; node++)
         largest[node] = is_beyond[node]
                             ? INFINITY

@@ -25,19 +25,29 @@ static void weigh_nodes(const rig *rig, const rig_camera *camera, projection_gri
         grid->weights[node] /= total;
 }
 
-void absorb_turn(const projection_grid *grid, double *moves, size_t stride)
+void absorb_turn(const projection_grid *grid, double *moves, size_t stride, double turn[3])
 {
-    double normal[9] = {0}, turn[3] = {0};
+    double normal[9] = {0};
+    set3(turn, 0, 0, 0);
     for (int node = 0; node < GRID_NODES; node++) {
         const double root = sqrt(grid->weights[node]), (*by)[2] = grid->slopes[node].by_twist;
         for (int k = 0; root > 0 && k < 2; k++)
             small_add_row(3, (double[]){root * by[0][k], root * by[1][k], root * by[2][k]},
                           root * moves[node * stride + k], normal, turn);
     }
-    if (!small_solve(3, normal, turn)) return;
+    if (!small_solve(3, normal, turn)) set3(turn, 0, 0, 0);
     for (int node = 0; node < GRID_NODES; node++)
         for (int k = 0; k < 6; k++)
             moves[node * stride + k % 2] -= turn[k / 2] * grid->slopes[node].by_twist[k / 2][k % 2];
+}
+
+void grid_pixels(image_size size, double pixels[GRID_NODES][2])
+{
+    for (int node = 0; node < GRID_NODES; node++) {
+        const int column = node % RAYFIT_MAP_COLUMNS, row = node / RAYFIT_MAP_COLUMNS;
+        pixels[node][0] = column * (size.width - 1.0) / (RAYFIT_MAP_COLUMNS - 1);
+        pixels[node][1] = row * (size.height - 1.0) / (RAYFIT_MAP_ROWS - 1);
+    }
 }
 
 projection_grid *projection_grid_of(const assessment *assessment, uint32_t camera)
@@ -48,11 +58,7 @@ projection_grid *projection_grid_of(const assessment *assessment, uint32_t camer
                  edge = lens_picture_radius(own->lens, params, seen_radius(rig, camera));
     projection_grid *grid = NEW(assessment->scratch, projection_grid, 1);
     if (!grid) return NULL;
-    for (int node = 0; node < GRID_NODES; node++) {
-        const int column = node % RAYFIT_MAP_COLUMNS, row = node / RAYFIT_MAP_COLUMNS;
-        grid->pixels[node][0] = column * (own->size.width - 1.0) / (RAYFIT_MAP_COLUMNS - 1);
-        grid->pixels[node][1] = row * (own->size.height - 1.0) / (RAYFIT_MAP_ROWS - 1);
-    }
+    grid_pixels(own->size, grid->pixels);
     double rays[GRID_NODES][3];
     lens_unproject(own->lens, params, GRID_NODES, (const double *)grid->pixels, (double *)rays,
                    NULL);
@@ -65,6 +71,7 @@ projection_grid *projection_grid_of(const assessment *assessment, uint32_t camer
     lens_project_slopes(own->lens, params, GRID_NODES, (const double *)rays, grid->slopes);
     weigh_nodes(rig, own, grid);
     for (int p = 0; p < lens_size(own->lens); p++)
-        absorb_turn(grid, grid->slopes[0].by_params[p], sizeof(pixel_slopes) / sizeof(double));
+        absorb_turn(grid, grid->slopes[0].by_params[p], sizeof(pixel_slopes) / sizeof(double),
+                    (double[3]){0});
     return grid;
 }

@@ -15,8 +15,10 @@ typedef struct projection_grid {
     pixel_slopes slopes[GRID_NODES]; /* for the lens that was assessed */
 } projection_grid;
 
+void grid_pixels(image_size size, double pixels[GRID_NODES][2]);
+
 /* NULL without memory. */
 projection_grid *projection_grid_of(const assessment *assessment, uint32_t camera);
 
 /* Takes the best turn out of a move of every node, whose u lie `stride` doubles apart. */
-void absorb_turn(const projection_grid *grid, double *moves, size_t stride);
+void absorb_turn(const projection_grid *grid, double *moves, size_t stride, double turn[3]);

@@ -4,7 +4,7 @@
 #include "geometry/average.h"
 #include "geometry/handeye.h"
 
-static double implied_scale(const assessment *assessment)
+static double implied_scale(const assessment *assessment, __typeof__(handeye_scale) *estimate)
 {
     const rig *rig = assessment->rig;
     pose *a = NEW(assessment->scratch, pose, rig->view_count),
@@ -18,7 +18,13 @@ static double implied_scale(const assessment *assessment)
                                              : pose_inverse(*rig->views[v].base_from_gripper);
         b[count++] = rig->rig_from_target[v];
     }
-    return count ? handeye_scale(a, b, count, &w) : 1;
+    return count ? estimate(a, b, count, &w) : 1;
+}
+
+double offset_by_scale(const assessment *assessment)
+{
+    return fabs(implied_scale(assessment, handeye_likely_scale) - 1) *
+           working_distance(assessment->rig);
 }
 
 /* Those that are several times further off than most, or else the worst. */
@@ -50,7 +56,7 @@ void check_robot(const assessment *assessment)
             ? INFINITY
             : excess / shown->cameras[assessment->rig->reference].camera.params[FX];
 
-    const double scale = implied_scale(assessment), slack = fabs(scale - 1);
+    const double scale = implied_scale(assessment, handeye_scale), slack = fabs(scale - 1);
     size_t poses = 0;
     for (uint32_t v = 0; v < assessment->rig->view_count; v++)
         poses += assessment->views[v].errors.count > 0;

@@ -256,6 +256,19 @@ static double *state_covariance(const assessment *assessment, size_t n, const do
     return stated;
 }
 
+/* Robot and board may disagree on the metre by too little for a finding, yet by many sigmas. */
+static void take_in_scale(const assessment *assessment, size_t n, double *matrix)
+{
+    const double offset = offset_by_scale(assessment);
+    for (uint32_t block = HANDEYE_BLOCK; block <= TARGET_BLOCK; block++) {
+        for (int k = 3; k < TWIST_SIZE; k++) {
+            const int column =
+                covariance_column(assessment->solved->covariance, (block_ref){block, 0}, k);
+            if (column >= 0) matrix[column * (n + 1)] += offset * offset / 3;
+        }
+    }
+}
+
 void measure_spread(assessment *assessment)
 {
     const solved_problem *solved = assessment->solved;
@@ -272,6 +285,7 @@ void measure_spread(assessment *assessment)
     if (!matrix) return;
     assessment->result->shown.uncertainty.inflation =
         take_in_scatter(assessment, &influence, matrix);
+    if (assessment->result->shown.handeye.mount) take_in_scale(assessment, n, matrix);
     assessment->spread.stated = state_covariance(assessment, n, matrix, influence.offset);
     small_add_row((int)n, influence.offset, 0, matrix, NULL);
     assessment->spread.size = n;

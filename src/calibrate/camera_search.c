@@ -132,7 +132,7 @@ rayfit_status search_wide(const camera_start *start)
     const constraints limits = constraints_of(job->rig, job->options, job->stage, block);
     const lens_model model = job->rig->cameras[start->camera].lens.model;
     for (int order = 0; order <= (model == LENS_RATIONAL ? 2 : 0); order++) {
-        mimic_fisheye(model, order, values + FIRST_COEFFICIENT);
+        lens_mimic_fisheye(model, order, values + FIRST_COEFFICIENT);
         for (int p = CX; p < search.lens->size; p++)
             if (limits.fixed[p]) values[p] = p <= CY ? start->guess.centre[p - CX] : 0;
         stage_suggest(job, block, values);
@@ -209,13 +209,14 @@ static bool mirror_if_far(const rig *rig, uint32_t number, double rms_px, pose *
     return true;
 }
 
-static double squared_error(job *job, uint32_t number, const pose *cam_from_target)
+/* Outliers that a loss keeps in would otherwise decide. */
+static double capped_error(job *job, uint32_t number, const pose *cam_from_target, double rms_px)
 {
     const board *board = &job->rig->boards[number];
     double *errors = NEW(&job->scratch, double, board->seen->count), sum = 0;
     if (errors) board_errors(job->rig, board, cam_from_target, errors);
     for (uint32_t i = 0; errors && i < board->kept.count; i++)
-        sum += pow(errors[subset_row(board->kept, i)], 2);
+        sum += pow(MIN(5 * rms_px, errors[subset_row(board->kept, i)]), 2);
     return sum;
 }
 
@@ -236,8 +237,8 @@ rayfit_status search_mirror_poses(const camera_start *start, double rms_px, bool
     TRY(descend(&search, &cost));
     for (uint32_t b = camera->first_board, i = 0; b < camera->end_board; b++, i++) {
         if (!job->rig->boards[b].is_placed ||
-            !(squared_error(job, b, &search.poses[i]) <
-              squared_error(job, b, &search.best_poses[i]) - rms_px * rms_px) ||
+            !(capped_error(job, b, &search.poses[i], rms_px) <
+              capped_error(job, b, &search.best_poses[i], rms_px) - rms_px * rms_px) ||
             rotation_alignment(search.poses[i].rotation, search.best_poses[i].rotation) > cos(0.01))
             continue;
         search.best_poses[i] = search.poses[i];

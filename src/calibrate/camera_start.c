@@ -247,14 +247,3 @@ void readmit_boards(const camera_start *start)
         place_or_take(start, NULL, b);
     }
 }
-
-void mimic_fisheye(lens_model model, int order, double *coefficients)
-{
-    /* The gain atan(r) / r, as Pade approximants in k1 k2 k3, k4 k5 k6. */
-    static const double gains[][2][3] = {
-        {{0}}, {{4.0 / 15}, {3.0 / 5}}, {{7.0 / 9, 64.0 / 945}, {10.0 / 9, 5.0 / 21}}};
-    if (model == LENS_DIVISION) coefficients[0] = -1.0 / 3;
-    if (model != LENS_RATIONAL) return;
-    memcpy(coefficients, gains[order][0], 2 * sizeof(double));
-    memcpy(coefficients + 5, gains[order][1], sizeof gains[order][1]);
-}

@@ -34,7 +34,3 @@ void place_boards(const camera_start *start, const lens_guess *guess);
 
 /* Places the boards that did not fit an earlier lens under the present one. */
 void readmit_boards(const camera_start *start);
-
-/* Coefficients with which a perspective model resembles an equidistant lens, where it has any such.
- * `order` is that of the rational model's approximant, up to 2. */
-void mimic_fisheye(lens_model model, int order, double *coefficients);

@@ -131,15 +131,19 @@ static rayfit_status make_choices(camera_fit *self, open_choices open)
     return RAYFIT_OK;
 }
 
+static bool expects_outliers(const job *job)
+{
+    const stage_options *options = &job->options->stages[job->stage];
+    return screens_corners(job) ||
+           loss_or(options->reprojection_loss, options->loss).kind != LOSS_NONE;
+}
+
 /* A named model under plain least squares is the fit that other tools compute. */
 static bool bend_is_open(const job *job, bool model_is_open)
 {
-    const stage_options *options = &job->options->stages[job->stage];
     for (uint32_t v = 0; v < job->rig->view_count; v++)
         if (job->rig->views[v].is_given) return false;
-    return job->options->bend == BEND_AUTO &&
-           (model_is_open || screens_corners(job) ||
-            loss_or(options->reprojection_loss, options->loss).kind != LOSS_NONE);
+    return job->options->bend == BEND_AUTO && (model_is_open || expects_outliers(job));
 }
 
 static rayfit_status search_and_solve(camera_fit *self)
@@ -170,7 +174,7 @@ static rayfit_status fit_camera(job *job, uint32_t number)
     camera_fit self = {.job = job,
                        .camera = &job->rig->cameras[number],
                        .plan = {POSE_OF_BOARD, number, number + 1, .has_corners = true}};
-    TRY(camera_start_begin(job, number, screens_corners(job), &self.start));
+    TRY(camera_start_begin(job, number, expects_outliers(job), &self.start));
     const rayfit_status status = search_and_solve(&self);
     if (status == RAYFIT_ERR_DATA) TRY(check_grid_order(job, number, self.start.samples));
     TRY(status);
@@ -191,7 +195,8 @@ rayfit_status run_intrinsics(job *job)
     rig *rig = job->rig;
     bool is_bent = false;
     for (uint32_t c = 0; c < rig->camera_count; c++) {
-        rig_set_bent(rig, job->options->bend == BEND_ON);
+        rig_set_bent(rig, job->options->bend == BEND_ON ||
+                              parameters_are_given(&rig->blocks[BEND_BLOCK]));
         TRY(fit_camera(job, c));
         arena_release(&job->scratch);
         is_bent |= rig->is_bent;

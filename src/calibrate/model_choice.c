@@ -77,8 +77,8 @@ static rayfit_status change_model(const contest *self, trial *trial)
     memcpy(lens->values, before.values, FIRST_COEFFICIENT * sizeof(double));
     memcpy(lens->is_given, before.is_given, FIRST_COEFFICIENT);
     if (was_wide)
-        mimic_fisheye(trial->candidate.model, trial->candidate.omitted ? 1 : 2,
-                      lens->values + FIRST_COEFFICIENT);
+        lens_mimic_fisheye(trial->candidate.model, trial->candidate.omitted ? 1 : 2,
+                           lens->values + FIRST_COEFFICIENT);
     const solver_settings settings = trial_settings(&trial->job, 6);
     solve_report report;
     return stage_solve(&trial->job,
@@ -183,7 +183,8 @@ static rayfit_status run_entries(contest *self)
 /* Without noise, models differ by how far their solves happened to go. */
 static double variance_of(const trial *trial)
 {
-    return fmax(trial->variance, 1e-8);
+    return fmax(trial->variance,
+                1e-8 * trial->job.options->stages[trial->job.stage].reprojection_weight);
 }
 
 static double price_of(const trial *trial, double variance)

@@ -1,5 +1,7 @@
 /* Starting values from an earlier result. */
 #include "calibrate/stage.h"
+#include "model/refit.h"
+#include "model/result.h"
 
 static void give(parameters *block, const double *values)
 {
@@ -22,9 +24,15 @@ static rayfit_status take_lens(rig *rig, const rayfit_options *options, uint32_t
     rig_camera *camera = &rig->cameras[number];
     lens_type theirs;
     TRY(lens_of_camera(source, &theirs, error));
+    refit nearest = {*source};
+    if (nearest.camera.width == 0) nearest.camera.width = camera->size.width;
+    if (nearest.camera.height == 0) nearest.camera.height = camera->size.height;
     if (!CAN_CALIBRATE(theirs.model))
-        return REFUSE(error, "camera %s: a %s lens cannot start a calibration", camera->name,
-                      source->model);
+        TRY(refit_lens((rayfit_camera[]){nearest.camera},
+                       (lens_type[]){{LENS_OPENCV5}, {LENS_DIVISION}, {LENS_FISHEYE}}, 3, &nearest,
+                       error));
+    source = &nearest.camera;
+    theirs = camera_lens(source);
     if (camera->size.width == 0) camera->size = (image_size){source->width, source->height};
     if (source->width &&
         (source->width != camera->size.width || source->height != camera->size.height))
@@ -54,13 +62,21 @@ static rayfit_status take_lens(rig *rig, const rayfit_options *options, uint32_t
     return RAYFIT_OK;
 }
 
-static const rayfit_camera_result *find_camera(const rayfit_result *start, const char *name,
-                                               bool any_name)
+/* By name. Other tools' files have names of their own, so if none agrees, as many cameras pair in
+ * their order. */
+static const rayfit_camera_result *find_camera(const rig *rig, const rayfit_result *start,
+                                               uint32_t number, bool any_name)
 {
-    for (size_t c = 0; c < start->camera_count; c++)
-        if ((any_name && start->camera_count == 1) || strcmp(start->cameras[c].name, name) == 0)
-            return &start->cameras[c];
-    return NULL;
+    bool names_agree = false;
+    for (uint32_t c = 0; c < rig->camera_count; c++) {
+        size_t found = 0;
+        if (result_find_camera(start, rig->cameras[c].name, &found, NULL) != RAYFIT_OK) continue;
+        if (c == number) return &start->cameras[found];
+        names_agree = true;
+    }
+    if (any_name && start->camera_count == 1) return start->cameras;
+    return !names_agree && start->camera_count == rig->camera_count ? &start->cameras[number]
+                                                                    : NULL;
 }
 
 static bool wants_views(const rayfit_options *options)
@@ -89,6 +105,12 @@ static rayfit_status take_poses(rayfit_calibration *calibration, const rayfit_re
             calibration->options->start_views)
             give_pose(&rig->blocks[TARGET_BLOCK], handeye->target);
     }
+    /* The views' poses are those of the board as it was then. */
+    if (wants_views(calibration->options) && start->is_bent &&
+        calibration->options->bend != BEND_OFF) {
+        rig_set_bent(rig, true);
+        give(&rig->blocks[BEND_BLOCK], start->bend_m);
+    }
     /* Another capture may reuse the views' names, so their poses are taken only when asked for. */
     intern_table names = {0};
     for (uint32_t v = 0; v < rig->view_count; v++)
@@ -114,17 +136,15 @@ rayfit_status rayfit_calibration_start_from(rayfit_calibration *calibration,
     if (calibration->failure) return RAYFIT_OK;
     rig *rig = &calibration->rig;
     const bool any_name = camera || rig->camera_count == 1;
-    const rayfit_camera_result *reference =
-        camera || rig->reference >= rig->camera_count
-            ? NULL
-            : find_camera(start, rig->cameras[rig->reference].name, any_name);
+    const rayfit_camera_result *reference = camera || rig->reference >= rig->camera_count
+                                                ? NULL
+                                                : find_camera(rig, start, rig->reference, any_name);
     if (reference && !pose_is_valid(&reference->cam_from_rig)) reference = NULL;
     uint32_t taken = 0;
     for (uint32_t c = 0; c < rig->camera_count; c++) {
-        const rayfit_camera_result *source =
-            camera && strcmp(camera, rig->cameras[c].name) != 0
-                ? NULL
-                : find_camera(start, rig->cameras[c].name, any_name);
+        const rayfit_camera_result *source = camera && strcmp(camera, rig->cameras[c].name) != 0
+                                                 ? NULL
+                                                 : find_camera(rig, start, c, any_name);
         if (!source) continue;
         taken++;
         TRY(take_lens(rig, calibration->options, c, &source->camera, error));

@@ -69,3 +69,29 @@ rayfit_status lens_of_camera(const rayfit_camera *camera, lens_type *lens, rayfi
                     camera->model);
     return RAYFIT_OK;
 }
+
+void lens_copy_by_name(lens_type from, const double *params, lens_type to, double *out)
+{
+    const int first = (int)lens_describe(to)->focal;
+    double matrix[4];
+    lens_matrix(from, params, matrix);
+    out[0] = first == FX_FY_CX_CY ? matrix[FX] : (matrix[FX] + matrix[FY]) / 2;
+    if (first == FX_FY_CX_CY) out[FY] = matrix[FY];
+    if (lens_centre_index(to) >= 0)
+        memcpy(out + lens_centre_index(to), matrix + CX, 2 * sizeof *out);
+    for (int i = first; i < lens_size(to); i++)
+        for (int k = 0; k < lens_size(from); k++)
+            if (same_word(lens_parameter_name(to, i), lens_parameter_name(from, k)))
+                out[i] = params[k];
+}
+
+void lens_mimic_fisheye(lens_model model, int order, double *coefficients)
+{
+    /* The gain atan(r) / r, as Pade approximants in k1 k2 k3, k4 k5 k6. */
+    static const double gains[][2][3] = {
+        {{0}}, {{4.0 / 15}, {3.0 / 5}}, {{7.0 / 9, 64.0 / 945}, {10.0 / 9, 5.0 / 21}}};
+    if (model == LENS_DIVISION) coefficients[0] = -1.0 / 3;
+    if (model != LENS_RATIONAL) return;
+    memcpy(coefficients, gains[order][0], 2 * sizeof(double));
+    memcpy(coefficients + 5, gains[order][1], sizeof gains[order][1]);
+}

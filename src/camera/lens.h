@@ -70,3 +70,10 @@ static inline lens_type camera_lens(const rayfit_camera *camera)
 
 /* The lens of a camera from the public interface, which is refused if it is unknown. */
 rayfit_status lens_of_camera(const rayfit_camera *camera, lens_type *lens, rayfit_error *error);
+
+/* Sets the focal length, any principal point, and the coefficients that have the same names. */
+void lens_copy_by_name(lens_type from, const double *params, lens_type to, double *out);
+
+/* Coefficients with which a perspective model resembles an equidistant lens, where it has any such.
+ * `order` is that of the rational model's approximant, up to 2. */
+void lens_mimic_fisheye(lens_model model, int order, double *coefficients);

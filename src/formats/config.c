@@ -130,3 +130,14 @@ rayfit_status rayfit_options_read(rayfit_options *options, const char *path, ray
     if (status != RAYFIT_OK) error_prefix(error, "%s", path);
     return status;
 }
+
+rayfit_status rayfit_options_parse(rayfit_options *options, const char *json, rayfit_error *error)
+{
+    if (!options || !json) return FAIL(error, RAYFIT_ERR_ARGUMENT, "a null argument");
+    json_t *group = NULL;
+    rayfit_status status = json_parse(json, strlen(json), &group, error);
+    if (status == RAYFIT_OK)
+        status = read_group((config_place){options, ALL_STAGES, NULL, error}, group, 0);
+    json_decref(group);
+    return status;
+}

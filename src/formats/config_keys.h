@@ -32,5 +32,5 @@ extern const char *const distortion_names[];
 
 static inline bool option_is_in_config(const option *option)
 {
-    return option->info.jobs & ~(unsigned)(RAYFIT_JOB_SIMULATE | RAYFIT_JOB_PLAN);
+    return option->info.jobs & (RAYFIT_JOB_CALIBRATE | RAYFIT_JOB_ADJUST | RAYFIT_JOB_DETECT);
 }

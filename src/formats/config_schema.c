@@ -114,6 +114,10 @@ static json_t *type_schema(const option *option)
 static json_t *option_schema(const option *option)
 {
     json_t *schema = json_with(type_schema(option), "description", json_string(option->info.help));
+    /* For front ends, which group options by where they apply. */
+    static const char *const scopes[] = {"job", "stage", "camera"};
+    schema = json_with_all(schema, json_pack("{si ss}", "x-jobs", (int)option->info.jobs, "x-scope",
+                                             scopes[option->scope]));
     const char *text = option->info.default_value;
     if (!text) return schema;
     return json_with(schema, "default",

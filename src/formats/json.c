@@ -54,9 +54,15 @@ rayfit_status json_read(const char *path, size_t limit, json_t **out, rayfit_err
     size_t size = 0;
     *out = NULL;
     TRY(read_text(path, limit, &text, &size, error));
+    const rayfit_status status = json_parse(text, size, out, error);
+    free(text);
+    return status;
+}
+
+rayfit_status json_parse(const char *text, size_t size, json_t **out, rayfit_error *error)
+{
     json_error_t fault;
     *out = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &fault);
-    free(text);
     return *out ? RAYFIT_OK
                 : FAIL(error, RAYFIT_ERR_INPUT, "line %d, column %d: not valid JSON: %s",
                        fault.line, fault.column, fault.text);

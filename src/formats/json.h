@@ -21,6 +21,8 @@ json_t *json_with_all(json_t *object, json_t *more);
 /* Messages leave out the path. `limit` is in bytes. */
 rayfit_status json_read(const char *path, size_t limit, json_t **out, rayfit_error *error);
 
+rayfit_status json_parse(const char *text, size_t size, json_t **out, rayfit_error *error);
+
 /* Refuses a document of another format, or of a version newer than `version`. */
 rayfit_status json_check_format(const json_t *document, const char *format, int version,
                                 rayfit_error *error);

@@ -123,12 +123,8 @@ static rayfit_status pose_from_matrix(const double *m, int count, pose *out, ray
     if (count == 16 && norm3(m + 12) + fabs(m[15] - 1) > 1e-6)
         return REJECT(error, "the matrix must be written by rows, and end in 0 0 0 1");
     const double rotation[9] = {m[0], m[1], m[2], m[4], m[5], m[6], m[8], m[9], m[10]};
-    double nearest[9], gap = 0;
-    const bool found = rotation_from_matrix(rotation, out->rotation);
-    rotation_to_matrix(out->rotation, nearest);
-    for (int i = 0; i < 9; i++)
-        gap = fmax(gap, fabs(nearest[i] - rotation[i]));
-    if (!found || gap > 0.02) return REJECT(error, "the matrix's upper left 3x3 is not a rotation");
+    if (!rotation_from_rounded_matrix(rotation, out->rotation))
+        return REJECT(error, "the matrix's upper left 3x3 is not a rotation");
     set3(out->translation, m[3], m[7], m[11]);
     return RAYFIT_OK;
 }

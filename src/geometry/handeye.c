@@ -134,7 +134,8 @@ static double squared_misfit(const pose *a, const pose *b, size_t count, const d
     return sum;
 }
 
-double handeye_scale(const pose *a, const pose *b, size_t count, const pose *x)
+static double scale_beyond(const pose *a, const pose *b, size_t count, const pose *x,
+                           double least_sigmas)
 {
     double scaled[7], plain[7];
     if (!solve_translations(a, b, count, x->rotation, 7, scaled) ||
@@ -146,12 +147,23 @@ double handeye_scale(const pose *a, const pose *b, size_t count, const pose *x)
         1e-7 * (double)count * dot3(b->translation, b->translation))
         return 1;
     /* A robot's systematic errors can fake a scale that its motion barely shows. So the scale must
-     * halve the misfit, or be five sigmas off where a sigma is under half a percent. */
+     * halve the misfit, or be some sigmas off where a sigma is under half a percent. */
     const double spare = fmax(3.0 * (double)count - 7, 1),
                  left = squared_misfit(a, b, count, x->rotation, scaled),
                  gain = squared_misfit(a, b, count, x->rotation, plain) - left,
                  sigmas = sqrt(gain * spare / left);
-    return sigmas > 5 + 15 / spare && (gain > 3 * left || fabs(scaled[6] - 1) < 0.005 * sigmas)
+    return sigmas > least_sigmas * (1 + 3 / spare) &&
+                   (gain > 3 * left || fabs(scaled[6] - 1) < 0.005 * sigmas)
                ? scaled[6]
                : 1;
+}
+
+double handeye_scale(const pose *a, const pose *b, size_t count, const pose *x)
+{
+    return scale_beyond(a, b, count, x, 5);
+}
+
+double handeye_likely_scale(const pose *a, const pose *b, size_t count, const pose *x)
+{
+    return scale_beyond(a, b, count, x, 2.3);
 }

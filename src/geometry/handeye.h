@@ -33,3 +33,6 @@ bool handeye_fit(const pose *a, const pose *b, size_t count, chain_fit *out);
  * agree on the metre, and also unless it is beyond doubt: motion about one point leaves it open.
  */
 double handeye_scale(const pose *a, const pose *b, size_t count, const pose *x);
+
+/* The same where it is merely likely. */
+double handeye_likely_scale(const pose *a, const pose *b, size_t count, const pose *x);

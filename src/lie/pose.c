@@ -68,3 +68,20 @@ void pose_adjoint(const pose *a, double columns[TWIST_SIZE][TWIST_SIZE])
         set3(columns[3 + k] + 3, r[k], r[3 + k], r[6 + k]);
     }
 }
+
+void rayfit_pose_to_matrix(const rayfit_pose *pose, double matrix[16])
+{
+    double r[9];
+    rotation_to_matrix(pose->rotation, r);
+    for (int k = 0; k < 16; k++)
+        matrix[k] = k >= 12 ? k == 15 : k % 4 == 3 ? pose->translation[k / 4] : r[k - k / 4];
+}
+
+int rayfit_pose_from_matrix(const double matrix[16], rayfit_pose *out)
+{
+    const double *m = matrix;
+    set3(out->translation, m[3], m[7], m[11]);
+    return all_finite(m, 16) && norm3(m + 12) + fabs(m[15] - 1) <= 1e-6 &&
+           rotation_from_rounded_matrix(
+               (double[]){m[0], m[1], m[2], m[4], m[5], m[6], m[8], m[9], m[10]}, out->rotation);
+}

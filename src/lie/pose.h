@@ -11,6 +11,8 @@ enum { POSE_SIZE = 7, TWIST_SIZE = 6 };
 
 #define POSE_IDENTITY ((pose){{0, 0, 0, 1}, {0, 0, 0}})
 
+#define POSE_UNKNOWN ((pose){{NAN, NAN, NAN, NAN}, {NAN, NAN, NAN}})
+
 static inline pose pose_load(const double values[POSE_SIZE])
 {
     pose out;

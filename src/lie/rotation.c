@@ -108,3 +108,13 @@ void rotation_from_angles(const char axes[3], const double radians[3], double q[
         rotation_multiply(turn, q, q);
     }
 }
+
+bool rotation_from_rounded_matrix(const double m[9], double q[4])
+{
+    double nearest[9];
+    bool is_near = rotation_from_matrix(m, q);
+    if (is_near) rotation_to_matrix(q, nearest);
+    for (int i = 0; is_near && i < 9; i++)
+        is_near = fabs(nearest[i] - m[i]) <= 0.02;
+    return is_near;
+}

@@ -27,3 +27,6 @@ void rotation_to_matrix(const double q[4], double m[9]);
 
 /* The rotation nearest to `m`: its polar factor. False for a singular or mirroring matrix. */
 bool rotation_from_matrix(const double m[9], double q[4]);
+
+/* The same, and false unless `m` is that rotation up to rounding in a file. */
+bool rotation_from_rounded_matrix(const double m[9], double q[4]);

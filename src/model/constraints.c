@@ -179,7 +179,7 @@ static rayfit_status refuse_name(const rig *rig, const rule *rule, const char *o
         }
     }
     return REFUSE(error,
-                  "%s: it does not apply to any \"%s\" here; did you mean \"%s\"? "
+                  "%s: there is no \"%s\" here that it applies to; did you mean \"%s\"? "
                   "docs/parameters.md lists the names",
                   option, rule->name, nearest.text);
 }

@@ -1,14 +1,12 @@
 #include "model/describe.h"
 
-static const pose unknown_pose = {{NAN, NAN, NAN, NAN}, {NAN, NAN, NAN}};
-
 static void describe_camera(const rig *rig, uint32_t number, stage stage, rayfit_camera_result *out)
 {
     const rig_camera *camera = &rig->cameras[number];
     out->camera = rig_public_camera(rig, number);
     out->cam_from_rig = stage >= STAGE_RIG || number == rig->reference
                             ? rig_pose(rig, camera_block(number, PART_EXTRINSICS))
-                            : unknown_pose;
+                            : POSE_UNKNOWN;
     if (stage < STAGE_LASER || !camera->has_stripes) return;
     rayfit_plane *plane = &out->laser.in_camera;
     memcpy(plane->normal, rig_values(rig, number, PART_NORMAL), sizeof plane->normal);
@@ -33,7 +31,7 @@ bool describe_rig(const rig *rig, stage stage, result *result, rayfit_camera_res
     for (uint32_t v = 0; v < rig->view_count; v++) {
         (*views)[v] =
             (rayfit_view_result){arena_string(arena, rig->views[v].name),
-                                 rig->views[v].is_placed ? rig->rig_from_target[v] : unknown_pose};
+                                 rig->views[v].is_placed ? rig->rig_from_target[v] : POSE_UNKNOWN};
         pose_to_vectors(rig->corrections[v], (*views)[v].robot_correction);
     }
     rayfit_result *shown = &result->shown;

@@ -3,20 +3,6 @@
 #include "base/small_matrix.h"
 #include "camera/project.h"
 
-static void copy_by_name(const rayfit_camera *from, rayfit_camera *to)
-{
-    const lens_type old = camera_lens(from), lens = camera_lens(to);
-    const int first = (int)lens_describe(lens)->focal;
-    double matrix[4];
-    lens_matrix(old, from->params, matrix);
-    to->params[0] = first == FX_FY_CX_CY ? matrix[FX] : (matrix[FX] + matrix[FY]) / 2;
-    if (first == FX_FY_CX_CY) to->params[FY] = matrix[FY];
-    for (int i = first; i < lens_size(lens); i++)
-        for (int k = 0; k < lens_size(old); k++)
-            if (same_word(lens_parameter_name(lens, i), lens_parameter_name(old, k)))
-                to->params[i] = from->params[k];
-}
-
 /* The radial terms, which are linear in the ray's radius or for NVM in the pixel's. */
 static void fit_radial(rayfit_camera *to, double (*rays)[3], double (*wanted)[2], size_t count)
 {
@@ -59,7 +45,10 @@ double change_lens(const rayfit_camera *from, rayfit_camera *to, const uint32_t 
     (*wanted)[2] = arena_array(scratch, count, sizeof *wanted),
     (*moved)[2] = arena_array(scratch, count, sizeof *moved), old[4], matrix[4];
     if (scratch->failed) return 0;
-    copy_by_name(from, to);
+    const rayfit_camera wanted_centre = *to;
+    const int centre = lens_centre_index(camera_lens(to));
+    lens_copy_by_name(camera_lens(from), from->params, camera_lens(to), to->params);
+    if (centre >= 0) memcpy(to->params + centre, wanted_centre.params + centre, 2 * sizeof(double));
     lens_matrix(camera_lens(from), from->params, old);
     lens_matrix(camera_lens(to), to->params, matrix);
     for (size_t i = 0; i < count; i++)

@@ -9,6 +9,9 @@ enum {
     ADJUST = RAYFIT_JOB_ADJUST,
     WRITING = RAYFIT_JOB_ADJUST | RAYFIT_JOB_CONVERT,
     PLAN = RAYFIT_JOB_PLAN,
+    CONVERT = RAYFIT_JOB_CONVERT,
+    UNDISTORT = RAYFIT_JOB_UNDISTORT,
+    USING = RAYFIT_JOB_CONVERT | RAYFIT_JOB_UNDISTORT | RAYFIT_JOB_COMPARE,
     SOLVING = RAYFIT_JOB_CALIBRATE | RAYFIT_JOB_ADJUST
 };
 
@@ -18,9 +21,9 @@ enum {
 
 /* clang-format off */
 const option option_table[] = {
-    {{"size", CALIBRATE | WRITING, "[CAMERA=]WxH", NULL, "image size in pixels"},
+    {{"size", CALIBRATE | WRITING | USING, "[CAMERA=]WxH", NULL, "image size in pixels"},
      OPTION_SIZE, RULE(SIZE), 1, 1e6},
-    {{"model", CALIBRATE | SIMULATE, "[CAMERA=]MODEL", "auto",
+    {{"model", CALIBRATE | SIMULATE | USING, "[CAMERA=]MODEL", "auto",
       "pinhole, radial2, opencv5, rational, thin-prism, division or fisheye; auto compares them"},
      OPTION_MODEL, RULE(MODEL)},
     {{"tilted", CALIBRATE | SIMULATE, NULL, "false",
@@ -52,12 +55,12 @@ const option option_table[] = {
     {{"mount", CALIBRATE | SIMULATE, "eye-in-hand|eye-to-hand", "eye-in-hand",
       "whether the robot carries the cameras or the board"},
      OPTION_CHOICE, JOB(mount)},
-    {{"pose_format", CALIBRATE, "auto|xyzw|wxyz|matrix|ur|kuka|fanuc|yaskawa|abb", "auto",
+    {{"pose_format", CALIBRATE | UNDISTORT, "auto|xyzw|wxyz|matrix|ur|kuka|fanuc|yaskawa|abb", "auto",
       "how robot poses are written; auto takes only what is unambiguous"},
      OPTION_CHOICE, JOB(pose_format)},
-    {{"pose_unit", CALIBRATE, "auto|m|mm", "auto", "auto is mm for kuka, fanuc, yaskawa and abb, else m"},
+    {{"pose_unit", CALIBRATE | UNDISTORT, "auto|m|mm", "auto", "auto is mm for kuka, fanuc, yaskawa and abb, else m"},
      OPTION_CHOICE, JOB(pose_unit)},
-    {{"pose_direction", CALIBRATE, "base-from-gripper|gripper-from-base", "base-from-gripper",
+    {{"pose_direction", CALIBRATE | UNDISTORT, "base-from-gripper|gripper-from-base", "base-from-gripper",
       "what the robot poses map"},
      OPTION_CHOICE, JOB(pose_direction)},
     {{"first_pose", CALIBRATE, "N", NULL, "for poses without names, the view number of the first"},
@@ -75,9 +78,20 @@ const option option_table[] = {
     {{"refine_cam_from_rig", CALIBRATE, NULL, "false", "let the hand-eye stage move a rig's cameras"},
      OPTION_FLAG, STAGE(refine_cam_from_rig)},
 
-    {{"to", WRITING, "auto|colmap|colmap-text|bundler|nvm|bal|g2o|ply", "auto",
+    {{"to", WRITING, "auto|colmap|colmap-text|bundler|nvm|bal|g2o|ply|opencv|ros|kalibr|mrcal|rayfit", "auto",
       "the output's format; auto goes by its name's ending, or else keeps the input's"},
      OPTION_CHOICE, JOB(to)},
+    {{"camera", USING, "NAME", NULL, "which of a calibration's cameras: its name, or # and its index"},
+     OPTION_TEXT, JOB(camera)},
+    {{"max_refit_px", CONVERT, "PX", "0.25", "how far off a lens may be that is refitted for a format"},
+     OPTION_NUMBER, JOB(max_refit_px), 0, 1e6},
+    {{"rectify", UNDISTORT, NULL, "false", "also turn a pair's cameras, so that they see a point in one row"},
+     OPTION_FLAG, JOB(rectify)},
+    {{"laser", UNDISTORT, NULL, "false", "the pixels are of a stripe, and give points on the laser's plane"},
+     OPTION_FLAG, JOB(laser)},
+    {{"frame", UNDISTORT, "camera|rig|gripper|base", "camera", "of those points"},
+     OPTION_CHOICE, JOB(frame)},
+
     {{"free", ADJUST, "NAMES", NULL, "lens parameters to refine that are held by default: cx,cy"},
      OPTION_TEXT, JOB(adjustment.free)},
     {{"fix_images", ADJUST, "LIST", NULL, "images whose poses are held: names, ids or ranges, as in a.jpg,7,10-20"},
@@ -149,7 +163,7 @@ const option option_table[] = {
      OPTION_NUMBER, STAGE(min_rel_decrease), 0, 1},
     {{"verbosity", SOLVING, "N", "0", "on standard error: 1 a line for each solve, 2 for each step"},
      OPTION_INTEGER, STAGE(verbosity), 0, 2},
-    {{"portable", SOLVING | DETECT, NULL, "false", "use the portable kernels even where AVX2 is present"},
+    {{"portable", SOLVING | DETECT | UNDISTORT, NULL, "false", "use the portable kernels even where AVX2 is present"},
      OPTION_FLAG, JOB(portable)},
 
     {{"seed", SIMULATE, "N", "1", "picks the scene"},
@@ -177,7 +191,7 @@ const option option_table[] = {
     {{"points", SIMULATE, "N", "5000", "points of a scene"},
      OPTION_INTEGER, JOB(simulation.points), 1, 5e7},
 
-    {{"threads", SOLVING | DETECT | SIMULATE | RAYFIT_JOB_TARGET, "N", "0",
+    {{"threads", SOLVING | USING | DETECT | SIMULATE | RAYFIT_JOB_TARGET, "N", "0",
       "0 uses every core; results are the same bits on any number"},
      OPTION_INTEGER, JOB(threads), 0, 1024},
 };
@@ -187,3 +201,4 @@ const size_t option_count = COUNT_OF(option_table);
 
 const char *const choice_synonyms[] = {"factrs", "static", "tiny-solver", "dynamic", NULL};
 const char *const stage_names[] = {"intrinsics", "rig", "handeye", "laser", "joint", NULL};
+const char *const frame_names[] = {"camera", "rig", "gripper", "base", NULL};

@@ -29,6 +29,8 @@ typedef struct loss_option {
 
 /* These follow the order of the choices in the table. */
 enum { ROBOT_REFINE, ROBOT_EXACT };
+enum { FRAME_CAMERA, FRAME_RIG, FRAME_GRIPPER, FRAME_BASE };
+extern const char *const frame_names[]; /* ends with NULL */
 enum { BEND_AUTO, BEND_ON, BEND_OFF };
 enum { LASER_IN_PIXELS, LASER_IN_METRES };
 typedef enum mount { EYE_IN_HAND, EYE_TO_HAND } mount;
@@ -119,7 +121,11 @@ struct rayfit_options {
     simulation_options simulation;
     adjustment_options adjustment;
     plan_options plan;
-    int to; /* a scene_format */
+    int to; /* a file_format */
+    const char *camera;
+    double max_refit_px;
+    bool rectify, laser;
+    int frame;
 
     setting *history; /* all that was set, in order, so that a checkpoint can repeat it */
     size_t history_count;

@@ -12,7 +12,7 @@
 #define RECONSTRUCTION_LIMIT 300000000U
 
 /* In the order of the option "to". */
-typedef enum scene_format {
+typedef enum file_format {
     FORMAT_NONE,
     FORMAT_COLMAP,
     FORMAT_COLMAP_TEXT,
@@ -20,12 +20,18 @@ typedef enum scene_format {
     FORMAT_NVM,
     FORMAT_BAL,
     FORMAT_G2O,
-    FORMAT_PLY
-} scene_format;
+    FORMAT_PLY,
+    /* for cameras alone */
+    FORMAT_OPENCV,
+    FORMAT_ROS,
+    FORMAT_KALIBR,
+    FORMAT_MRCAL,
+    FORMAT_RAYFIT
+} file_format;
 
 struct rayfit_source {
     arena memory; /* holds the reconstruction's arrays too */
-    scene_format format;
+    file_format format;
     rayfit_finding *notes; /* about the file */
     size_t note_count;
     struct colmap_rest *colmap;

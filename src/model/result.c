@@ -1,5 +1,6 @@
 #include "model/result.h"
 
+#include "model/options.h"
 #include "model/reconstruction.h"
 
 #include <stdlib.h>
@@ -76,4 +77,31 @@ void result_extend_solve(result *result, const rayfit_solve_report *more)
     out->trace = trace;
     out->num_iters += before.num_iters;
     out->initial_cost = trace[0].cost = before.initial_cost;
+}
+
+rayfit_status result_hand_back(result *own, bool is_new, rayfit_status status,
+                               rayfit_result **report, rayfit_error *error)
+{
+    if (status == RAYFIT_OK && own->memory.failed) status = FAIL_MEMORY(error);
+    if (is_new && report && status == RAYFIT_OK)
+        *report = &own->shown;
+    else if (is_new)
+        rayfit_result_destroy(&own->shown);
+    return status;
+}
+
+rayfit_status result_find_camera(const rayfit_result *result, const char *name, size_t *out,
+                                 rayfit_error *error)
+{
+    short_text names = {""};
+    for (size_t c = 0; c < result->camera_count; c++) {
+        const char *own = result->cameras[c].name ?: "";
+        list_append(&names, own);
+        if (!name || !rule_names_camera(&(rule){.camera = name}, own, (uint32_t)c)) continue;
+        *out = c;
+        return RAYFIT_OK;
+    }
+    return name ? REFUSE(error, "there is no camera \"%s\": give camera, as one of %s",
+                         excerpt(name, strlen(name)).text, names.text)
+                : REFUSE(error, "give camera, as one of %s", names.text);
 }

@@ -27,6 +27,14 @@ void result_add_source_notes(result *result, const rayfit_reconstruction *scene)
 #define RESULT_FAIL(result, code, ...) \
     (result_note(result, RAYFIT_FAILED, code, __VA_ARGS__), RAYFIT_ERR_DATA)
 
+/* Ends a job that adds its findings to `*report`, or to `own` if that `is_new`. */
+rayfit_status result_hand_back(result *own, bool is_new, rayfit_status status,
+                               rayfit_result **report, rayfit_error *error);
+
+/* By its name, or by # and its index. A NULL name is refused with the choices. */
+rayfit_status result_find_camera(const rayfit_result *result, const char *name, size_t *out,
+                                 rayfit_error *error);
+
 /* Ends a job whose work returned `status`: hands the result over, or destroys it. */
 rayfit_status result_deliver(result *result, rayfit_status status, rayfit_result **out,
                              rayfit_error *error);

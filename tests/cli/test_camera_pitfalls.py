@@ -334,3 +334,20 @@ def test_the_summary_fits_one_screen(tmp_path, workflow, most):
         any(word in line for line in lines)
         for word in ("good", "bent", "held-out", "projection", "+-")
     )
+
+
+def test_held_views_bring_their_bend_along(tmp_path):
+    arguments = Capture(fault="bent", seed=2).write(tmp_path)
+    first = report("calibrate", *arguments, "-o", tmp_path / "out")
+    again = report(
+        "calibrate", *arguments, "--init", tmp_path / "out/result.json", "--fix", "intrinsics,views"
+    )
+    assert again["rms_px"] == pytest.approx(first["rms_px"], 1e-4)
+
+
+def test_the_weight_of_corners_does_not_choose_the_model(camera):
+    usual, light = (
+        report("calibrate", camera / "corners.csv", "--reprojection-weight", weight)["cameras"][0]
+        for weight in (1, 1e-12)
+    )
+    assert light["model"] == usual["model"] != "pinhole"

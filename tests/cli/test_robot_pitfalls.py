@@ -278,3 +278,14 @@ def test_the_lasers_height_sigma_is_honest(tmp_path):
         )
     # The sigma is the worst across the stripe, so in its middle it is somewhat large.
     assert 0.4 < np.sqrt(np.mean(np.square(errors))) < 1.2
+
+
+def test_a_scale_too_small_for_a_finding_still_widens_the_sigma(tmp_path):
+    capture = Capture("handeye", seed=3, robot_noise=3e-5, views=25)
+    arguments = capture.write(tmp_path)
+    rows = read_rows(tmp_path / "poses.csv")
+    write_rows(
+        tmp_path / "poses.csv", [row | {key: 1.003 * float(row[key]) for key in "xyz"} for row in rows]
+    )
+    result = report("calibrate", *arguments)
+    assert result["verdict"] == "good" and worst(capture, result, "handeye") < 3

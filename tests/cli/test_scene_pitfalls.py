@@ -183,3 +183,12 @@ def test_an_image_of_wrong_matches_is_named(tmp_path):
     result = report("adjust", tmp_path / "scene.txt")
     assert result["verdict"] == "weak" and "aside: 5." in message(result, "bad_images")
     assert result["rms_px"] < 0.4
+
+
+def test_an_image_that_fits_far_worse_than_the_rest_is_named(tmp_path):
+    poses, points = arc(8), cube(100)
+    start = [*poses[:7], pc.Rigid3d(pc.Rotation3d(np.array([0, 0, 0.2])), np.zeros(3)) * poses[7]]
+    model = write_model(tmp_path / "in", poses, points, start=(start, points))
+    held = "--fix", "intrinsics,poses"
+    assert "8.jpg" in message(report("adjust", model, *held, "--loss", "huber:1"), "bad_images")
+    assert codes(report("adjust", model, "--loss", "huber:1")) == []

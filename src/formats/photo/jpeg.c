@@ -1,4 +1,5 @@
 #include "formats/photo/photo.h"
+#include "formats/sink.h"
 
 #include <jerror.h>
 #include <jpeglib.h>
@@ -72,4 +73,52 @@ rayfit_status decode_jpeg(FILE *file, photo_file *photo, rayfit_error *error)
     const rayfit_status status = decompress(&decoder, file, photo, error);
     jpeg_destroy_decompress(&decoder);
     return status;
+}
+
+static void compress(j_compress_ptr encoder, const image *image)
+{
+    enum { QUALITY = 95 };
+    encoder->image_width = image->width;
+    encoder->image_height = image->height;
+    encoder->input_components = image->channels;
+    encoder->in_color_space = image->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+    jpeg_set_defaults(encoder);
+    jpeg_set_quality(encoder, QUALITY, TRUE);
+    jpeg_start_compress(encoder, TRUE);
+    while (encoder->next_scanline < encoder->image_height)
+        jpeg_write_scanlines(
+            encoder, &(JSAMPROW){(JSAMPROW)image_row(image, (int)encoder->next_scanline)}, 1);
+    jpeg_finish_compress(encoder);
+}
+
+static rayfit_status encode(sink *sink, const void *context, rayfit_error *error)
+{
+    const image *image = context;
+    if (image->bits != 8 || image->channels == 4)
+        return FAIL(error, RAYFIT_ERR_OUTPUT, "a JPEG file cannot hold this photo's channels");
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *memory = open_memstream(&bytes, &size);
+    if (!memory) return FAIL_MEMORY(error);
+    jmp_buf failure;
+    struct jpeg_error_mgr errors;
+    struct jpeg_compress_struct encoder = {.err = jpeg_std_error(&errors), .client_data = &failure};
+    errors.error_exit = give_up;
+    volatile bool is_written = false;
+    if (!setjmp(failure)) {
+        jpeg_create_compress(&encoder);
+        jpeg_stdio_dest(&encoder, memory);
+        compress(&encoder, image);
+        is_written = true;
+    }
+    jpeg_destroy_compress(&encoder);
+    is_written = fclose(memory) == 0 && is_written;
+    if (is_written) sink_bytes(sink, bytes, size);
+    free(bytes);
+    return is_written ? RAYFIT_OK : FAIL_MEMORY(error);
+}
+
+rayfit_status photo_write_jpeg(const char *path, const image *image, rayfit_error *error)
+{
+    return write_file(path, encode, image, error);
 }

@@ -18,8 +18,9 @@ rayfit_status photo_read(const char *path, photo_file *photo, rayfit_error *erro
 /* Whether a file of this name should hold a photo that can be read. */
 bool is_photo_name(const char *name);
 
-/* Replaces `path` atomically by a PNG file of an 8-bit image. */
+/* Replaces `path` atomically by a file of a grey or colour image, which for JPEG has 8 bits. */
 rayfit_status photo_write_png(const char *path, const image *image, rayfit_error *error);
+rayfit_status photo_write_jpeg(const char *path, const image *image, rayfit_error *error);
 
 /* What the decoders share. */
 

@@ -62,13 +62,16 @@ static void pass_on(png_structp png, png_bytep bytes, size_t size)
 
 static void write_rows(png_structp png, png_infop info, const image *image)
 {
-    png_set_IHDR(png, info, image->width, image->height, 8,
-                 image->channels == 1 ? PNG_COLOR_TYPE_GRAY : PNG_COLOR_TYPE_RGB,
+    png_set_IHDR(png, info, image->width, image->height, image->bits,
+                 image->channels == 1   ? PNG_COLOR_TYPE_GRAY
+                 : image->channels == 4 ? PNG_COLOR_TYPE_RGB_ALPHA
+                                        : PNG_COLOR_TYPE_RGB,
                  PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
     /* Noise leaves no repeats to search for. */
     png_set_filter(png, 0, PNG_FILTER_SUB);
     png_set_compression_strategy(png, Z_HUFFMAN_ONLY);
     png_write_info(png, info);
+    if (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__) png_set_swap(png);
     for (int y = 0; y < image->height; y++)
         png_write_row(png, image_row(image, y));
     png_write_end(png, info);

@@ -363,3 +363,19 @@ rayfit_status read_colmap(const char *folder, rayfit_reconstruction *scene, rayf
     arena_release(&scratch);
     return status;
 }
+
+rayfit_status read_colmap_cameras(const char *path, rayfit_reconstruction *scene,
+                                  rayfit_error *error)
+{
+    arena scratch = {0};
+    for (int is_binary = 1; is_binary >= 0; is_binary--)
+        if (access(colmap_path(path, CAMERAS_FILE, is_binary, &scratch), F_OK) == 0)
+            path = colmap_path(path, CAMERAS_FILE, is_binary, &scratch);
+    reader self = {
+        {.error = error, .memory = &scene->source->memory, .is_binary = has_suffix(path, ".bin")},
+        scene,
+        .scratch = &scratch};
+    const rayfit_status status = read_file(&self, path, CAMERAS_FILE);
+    arena_release(&scratch);
+    return status;
+}

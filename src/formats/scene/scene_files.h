@@ -21,6 +21,10 @@ rayfit_status read_bundler_names(const char *path, rayfit_reconstruction *scene,
 rayfit_status write_bundler_names(const char *path, const rayfit_reconstruction *scene,
                                   arena *scratch, rayfit_error *error);
 
+/* Of a model's folder, or of its cameras.txt or cameras.bin under any name. */
+rayfit_status read_colmap_cameras(const char *path, rayfit_reconstruction *scene,
+                                  rayfit_error *error);
+
 rayfit_status read_bal(number_stream *stream, rayfit_reconstruction **out, rayfit_error *error);
 void read_bundler(cursor *cursor, rayfit_reconstruction *scene);
 void read_nvm(cursor *cursor, rayfit_reconstruction *scene);

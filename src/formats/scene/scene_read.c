@@ -5,7 +5,7 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-static scene_format format_of(const char *text)
+static file_format format_of(const char *text)
 {
     if (strncasecmp(text, "# Bundle file", strlen("# Bundle file")) == 0) return FORMAT_BUNDLER;
     arena none = {0};
@@ -22,7 +22,7 @@ static rayfit_status read_stream(number_stream *stream, const char *path,
                                  rayfit_reconstruction **out, rayfit_error *error)
 {
     TRY(stream_open(stream, path, error));
-    const scene_format format = format_of(stream->at);
+    const file_format format = format_of(stream->at);
     if (strncmp(stream->at, "ply", 3) == 0)
         return FAIL(error, RAYFIT_ERR_INPUT, "a PLY file has no cameras, and can only be written");
     if (format == FORMAT_BAL) return read_bal(stream, out, error);

@@ -36,23 +36,23 @@ static const struct format {
 
 typedef struct conversion {
     rayfit_reconstruction scene; /* with arrays of its own where they must change */
-    scene_format format;
+    file_format format;
     const rayfit_options *options;
     result *report;
     arena scratch;
     bool has_own_centres;
 } conversion;
 
-static bool is_colmap(scene_format format)
+static bool is_colmap(file_format format)
 {
     return format == FORMAT_COLMAP || format == FORMAT_COLMAP_TEXT;
 }
 
-static scene_format choose_format(const rayfit_reconstruction *scene, const char *path,
-                                  const rayfit_options *options)
+static file_format choose_format(const rayfit_reconstruction *scene, const char *path,
+                                 const rayfit_options *options)
 {
-    if (options->to != FORMAT_NONE) return (scene_format)options->to;
-    for (scene_format format = FORMAT_BUNDLER; format <= FORMAT_PLY; format++)
+    if (options->to != FORMAT_NONE) return (file_format)options->to;
+    for (file_format format = FORMAT_BUNDLER; format <= FORMAT_PLY; format++)
         if (has_suffix(path, formats[format].ending)) return format;
     if (scene->source && scene->source->format != FORMAT_NONE) return scene->source->format;
     bool is_bal = true;
@@ -242,17 +242,14 @@ rayfit_status rayfit_reconstruction_write(const rayfit_reconstruction *reconstru
     TRY(reconstruction_validate(reconstruction, error));
     rayfit_options defaults;
     options = options_or_defaults(options, &defaults);
+    if (options->to >= FORMAT_OPENCV)
+        return REFUSE(error, "to: that format holds only cameras; use rayfit convert");
     const bool is_new = !report || !*report;
     conversion self = {*reconstruction, choose_format(reconstruction, path, options), options,
                        is_new ? result_create("convert") : (result *)*report};
     if (!self.report) return FAIL_MEMORY(error);
     if (is_new) result_add_source_notes(self.report, reconstruction);
-    rayfit_status status = convert(&self, path, error);
-    if (status == RAYFIT_OK && self.report->memory.failed) status = FAIL_MEMORY(error);
+    const rayfit_status status = convert(&self, path, error);
     arena_release(&self.scratch);
-    if (is_new && report && status == RAYFIT_OK)
-        *report = &self.report->shown;
-    else if (is_new)
-        rayfit_result_destroy(&self.report->shown);
-    return status;
+    return result_hand_back(self.report, is_new, status, report, error);
 }

@@ -1,47 +1,56 @@
-/* The cameras, poses and planes of a saved report, as starting values. Beyond each camera's name,
- * model and parameters everything may be absent, so that such a file can be typed. */
-#include "base/text.h"
-#include "camera/lens.h"
+/* The cameras, poses and planes of a saved report, with the projection's sigmas. Beyond each
+ * camera's name, model and parameters everything may be absent, so that such a file can be typed.
+ */
+#include "formats/camera/formats.h"
 #include "formats/report.h"
-#include "formats/table.h"
-#include "lie/pose.h"
-#include "model/result.h"
-
-#define REJECT(error, ...) FAIL(error, RAYFIT_ERR_INPUT, __VA_ARGS__)
 
 static rayfit_status read_pose(const json_t *owner, const char *key, pose *out, rayfit_error *error)
 {
     const json_t *value = json_object_get(owner, key);
-    *out = (pose){{NAN, NAN, NAN, NAN}, {NAN, NAN, NAN}};
+    *out = POSE_UNKNOWN;
     if (!value || json_is_null(value) || json_to_pose(value, out)) return RAYFIT_OK;
     return REJECT(error, "%s is not a pose with a quaternion of unit length", key);
 }
 
-static rayfit_status read_camera(json_t *json, arena *arena, rayfit_camera_result *out,
-                                 rayfit_error *error)
+static const rayfit_projection_map *read_sigmas(const json_t *camera, arena *arena)
 {
+    const json_t *rows = json_object_get(json_object_get(camera, "projection_sigma"), "grid_px");
+    rayfit_projection_map *map = rows ? NEW(arena, rayfit_projection_map, 1) : NULL;
+    for (size_t row = 0; map && row < RAYFIT_MAP_ROWS; row++) {
+        for (size_t column = 0; column < RAYFIT_MAP_COLUMNS; column++) {
+            const json_t *sigma = json_array_get(json_array_get(rows, row), column);
+            map->sigma_px[row][column] = json_is_number(sigma) ? json_number_value(sigma) : NAN;
+        }
+    }
+    if (map) map->seen_px = map->worst_px = NAN;
+    return map;
+}
+
+static rayfit_status read_camera(camera_reader *reader, json_t *json)
+{
+    rayfit_error *error = reader->error;
+    rayfit_camera camera = {0};
+    const char *name = NULL;
     json_t *params = NULL, *laser = NULL;
     double size[2] = {0};
     json_error_t fault;
-    if (json_unpack_ex(json, &fault, 0, "{ss ss so s?b s?[FF] s?o}", "name", &out->name, "model",
-                       &out->camera.model, "params", &params, "tilted", &out->camera.tilted, "size",
-                       &size[0], &size[1], "laser", &laser) != 0)
+    if (json_unpack_ex(json, &fault, 0, "{ss ss so s?b s?[FF] s?o}", "name", &name, "model",
+                       &camera.model, "params", &params, "tilted", &camera.tilted, "size", &size[0],
+                       &size[1], "laser", &laser) != 0)
         return REJECT(error, "%s", fault.text);
     lens_type lens;
-    if (lens_of_camera(&out->camera, &lens, error) != RAYFIT_OK) return RAYFIT_ERR_INPUT;
-    if (!(MIN(size[0], size[1]) >= 0 && MAX(size[0], size[1]) <= 1e6))
-        return REJECT(error, "size is out of range");
-    out->name = arena_string(arena, out->name);
-    out->camera = (rayfit_camera){lens_describe(lens)->name, (int)size[0], (int)size[1],
-                                  .tilted = lens.tilted};
+    if (lens_of_camera(&camera, &lens, error) != RAYFIT_OK) return RAYFIT_ERR_INPUT;
     for (int i = 0; i < lens_size(lens); i++) {
         const json_t *value = json_object_get(params, lens_parameter_name(lens, i));
         if (!json_is_number(value))
             return REJECT(error, "params lacks a number for %s", lens_parameter_name(lens, i));
-        out->camera.params[i] = json_number_value(value);
+        camera.params[i] = json_number_value(value);
     }
     if (json_object_size(params) != (size_t)lens_size(lens))
         return REJECT(error, "params has more than the %d that its model has", lens_size(lens));
+    TRY(add_camera(reader, name, lens, camera.params, size, POSE_UNKNOWN));
+    rayfit_camera_result *out = &reader->cameras[reader->result->shown.camera_count - 1];
+    out->projection = read_sigmas(json, &reader->result->memory);
     rayfit_plane *plane = &out->laser.in_camera;
     out->laser.count = laser != NULL;
     if (laser && (json_unpack(laser, "{s[FFF] sF}", "normal", &plane->normal[0], &plane->normal[1],
@@ -65,8 +74,10 @@ static rayfit_status read_handeye(const json_t *json, rayfit_handeye_result *out
     return RAYFIT_OK;
 }
 
-static rayfit_status read_report(const json_t *json, result *result, rayfit_error *error)
+rayfit_status read_saved_result(camera_reader *reader, const json_t *json)
 {
+    result *result = reader->result;
+    rayfit_error *error = reader->error;
     TRY(json_check_format(json, REPORT_FORMAT, REPORT_VERSION, error));
     const json_t *cameras_json = json_object_get(json, "cameras"),
                  *views_json = json_object_get(json, "views"),
@@ -76,17 +87,13 @@ static rayfit_status read_report(const json_t *json, result *result, rayfit_erro
     if (verdict && strcmp(verdict, "failed") == 0)
         return REJECT(error, "it is the report of a calibration that failed");
     rayfit_result *shown = &result->shown;
-    rayfit_camera_result *cameras =
-        NEW(&result->memory, rayfit_camera_result, json_array_size(cameras_json));
     rayfit_view_result *views =
         NEW(&result->memory, rayfit_view_result, json_array_size(views_json));
     if (result->memory.failed) return FAIL_MEMORY(error);
-    shown->cameras = cameras;
+    shown->view_count = 0;
     shown->views = views;
-    for (size_t c = 0; c < json_array_size(cameras_json); c++, shown->camera_count++) {
-        if (read_camera(json_array_get(cameras_json, c), &result->memory, &cameras[c], error) ==
-            RAYFIT_OK)
-            continue;
+    for (size_t c = 0; c < json_array_size(cameras_json); c++) {
+        if (read_camera(reader, json_array_get(cameras_json, c)) == RAYFIT_OK) continue;
         error_prefix(error, "cameras[%zu]", c);
         return RAYFIT_ERR_INPUT;
     }
@@ -98,19 +105,7 @@ static rayfit_status read_report(const json_t *json, result *result, rayfit_erro
             return REJECT(error, "views[%zu] needs a name and a valid rig_from_target", v);
         views[v].name = arena_string(&result->memory, name);
     }
+    shown->is_bent = json_unpack((json_t *)json, "{s{s[FF]}}", "board", "bend_m", &shown->bend_m[0],
+                                 &shown->bend_m[1]) == 0;
     return handeye ? read_handeye(handeye, &shown->handeye, error) : RAYFIT_OK;
-}
-
-rayfit_status rayfit_result_read(const char *path, rayfit_result **out, rayfit_error *error)
-{
-    if (out) *out = NULL;
-    if (!path || !out) return FAIL(error, RAYFIT_ERR_ARGUMENT, "a null argument");
-    result *result = result_create("starting_values");
-    if (!result) return FAIL_MEMORY(error);
-    json_t *json = NULL;
-    rayfit_status status = json_read(path, TEXT_LIMIT, &json, error);
-    if (status == RAYFIT_OK) status = read_report(json, result, error);
-    json_decref(json);
-    if (status != RAYFIT_OK) error_prefix(error, "%s", path);
-    return result_deliver(result, status, out, error);
 }
