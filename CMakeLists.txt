@@ -4,6 +4,7 @@ project(rayfit VERSION 0.1.0 LANGUAGES C CXX)
 option(RAYFIT_TESTS "Build the tests, examples and benchmarks" OFF)
 option(RAYFIT_WERROR "Treat warnings as errors" OFF)
 option(RAYFIT_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+set(RAYFIT_PYTHON "" CACHE FILEPATH "A Python with cffi, to build the package for the tests")
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
@@ -21,6 +22,8 @@ add_compile_options(-Wall -Wextra -Wno-psabi -Wno-missing-field-initializers -fn
 add_compile_definitions(_GNU_SOURCE RAYFIT_VERSION="${PROJECT_VERSION}")
 # Kernels are also inlined with run-time sizes, where Clang cannot unroll them and says so.
 add_compile_options($<$<C_COMPILER_ID:Clang>:-Wno-pass-failed>)
+# A unique symbol could not be hidden in the static library.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fno-gnu-unique>)
 if(RAYFIT_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -30,9 +33,8 @@ if(RAYFIT_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
-find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET jansson libarchive zlib libjpeg libpng libtiff-4>=4.5 yaml-0.1 expat)
+pkg_check_modules(FORMATS REQUIRED jansson libarchive zlib libjpeg libpng libtiff-4>=4.5 yaml-0.1 expat)
 find_library(AMD_LIBRARY amd REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 
@@ -41,9 +43,12 @@ file(GLOB_RECURSE lanes_sources CONFIGURE_DEPENDS src/*.lanes.c)
 file(GLOB_RECURSE real_sources CONFIGURE_DEPENDS src/*.real.c)
 list(REMOVE_ITEM sources ${lanes_sources} ${real_sources})
 
+# The program and the tests link this archive, in which internal names are still visible.
 add_library(rayfit STATIC ${sources})
-target_include_directories(rayfit PUBLIC include PRIVATE src)
-target_link_libraries(rayfit PRIVATE PkgConfig::FORMATS ${AMD_LIBRARY} ${CSV_LIBRARY} Threads::Threads PUBLIC m)
+set_target_properties(rayfit PROPERTIES OUTPUT_NAME rayfit_internal)
+set(dependencies ${FORMATS_LINK_LIBRARIES} ${AMD_LIBRARY} ${CSV_LIBRARY} stdc++ pthread m)
+target_include_directories(rayfit PUBLIC include PRIVATE src ${FORMATS_INCLUDE_DIRS})
+target_link_libraries(rayfit PUBLIC ${dependencies})
 
 # Compiles the kernels for one instruction set; see src/base/isa.h.
 function(add_kernels name)
@@ -67,7 +72,17 @@ endif()
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(rayfit_cli ${cli_sources})
 set_target_properties(rayfit_cli PROPERTIES OUTPUT_NAME rayfit)
-target_link_libraries(rayfit_cli PRIVATE rayfit)
+
+include(cmake/libraries.cmake)
+if(SKBUILD)
+  target_link_libraries(rayfit_cli PRIVATE rayfit_shared m) # so that a wheel has the code once
+else()
+  target_link_libraries(rayfit_cli PRIVATE rayfit)
+  include(cmake/install.cmake)
+endif()
+if(SKBUILD OR RAYFIT_PYTHON)
+  include(cmake/python.cmake)
+endif()
 
 if(RAYFIT_TESTS)
   enable_testing()

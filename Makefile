@@ -1,5 +1,6 @@
 # The everyday commands. CMake does the building.
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
+PREFIX := /usr/local
 VENV := build/venv
 DEMO_BOARD := chessboard:13x9:40mm
 C_FILES = $(shell find include src cli tests examples bench -name '*.[ch]' -o -name '*.cpp')
@@ -8,7 +9,7 @@ C_FILES = $(shell find include src cli tests examples bench -name '*.[ch]' -o -n
 build = cmake -S . -B $(1) $(2) --log-level=WARNING && cmake --build $(1) -j $(JOBS) -- -s
 check = (cd $(1) && ctest -j $(JOBS) --output-on-failure) && RAYFIT_BUILD=$(1) $(VENV)/bin/pytest -q -rs -n $(JOBS)
 
-.PHONY: all demo test sanitize lint format clean
+.PHONY: all demo install test test-install sanitize lint format clean
 
 all:
 	@scripts/install-packages build
@@ -23,15 +24,23 @@ demo: all
 	@echo
 	build/rayfit adjust build/demo/scene.txt -o build/demo/adjusted.txt
 
+install: all
+	cmake --install build --prefix $(PREFIX)
+
 test: $(VENV)/ready
 	@scripts/install-packages build test
-	@$(call build,build,-DRAYFIT_TESTS=ON $(CMAKE_FLAGS))
+	@$(call build,build,-DRAYFIT_TESTS=ON -DRAYFIT_PYTHON=$(CURDIR)/$(VENV)/bin/python $(CMAKE_FLAGS))
+	@cmake --install build --component python --prefix build/python >/dev/null
 	$(call check,build)
+
+test-install: all
+	@scripts/install-packages test
+	tests/install/run
 
 sanitize: $(VENV)/ready
 	@scripts/install-packages build test
 	@$(call build,build/sanitize,-DRAYFIT_TESTS=ON -DRAYFIT_SANITIZE=ON $(CMAKE_FLAGS))
-	$(call check,build/sanitize)
+	$(call check,build/sanitize) tests/cli
 
 lint: $(VENV)/ready
 	@scripts/install-packages build test lint
@@ -42,7 +51,8 @@ lint: $(VENV)/ready
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
 
-format: $(VENV)/ready
+format: all $(VENV)/ready
+	@build/rayfit schema | python3 scripts/write_configs.py > python/rayfit/config.py
 	@$(VENV)/bin/clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format
 

@@ -10,7 +10,6 @@ import csv
 import json
 import sys
 import tempfile
-
 from pathlib import Path
 from typing import Any
 

@@ -24,7 +24,7 @@ def calibration_errors(workflow: str, fault: str, seed: int, folder: Path) -> di
     seen = np.array([row[6:8] for row in capture.corners if row[0] == "cam0"])
     errors = {
         "fx fy cx cy": np.linalg.norm(
-            (lens.take("fx", "fy", "cx", "cy") - truth.take("fx", "fy", "cx", "cy"))
+            lens.take("fx", "fy", "cx", "cy") - truth.take("fx", "fy", "cx", "cy")
         ),
         "projection": np.median(projection_errors(truth, lens, seen)),
     }

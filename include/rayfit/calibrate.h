@@ -29,6 +29,19 @@ RAYFIT_API rayfit_status rayfit_capture_add_robot_pose(rayfit_capture *capture, 
                                                        const rayfit_pose *base_from_gripper,
                                                        rayfit_error *error);
 
+/** What one camera saw in one view. It points into the capture, and holds until that changes. */
+typedef struct rayfit_sighting {
+    const char *camera, *view;
+    size_t corner_count, stripe_count;
+    const double *corners;  /**< X Y Z u v each */
+    const uint32_t *points; /**< each corner's number on the board */
+    const double *stripe;   /**< u v each */
+} rayfit_sighting;
+
+/** The sightings one by one. @return 0 past the last. */
+RAYFIT_API int rayfit_capture_sighting(const rayfit_capture *capture, size_t index,
+                                       rayfit_sighting *out);
+
 /** Each adds the content of a file (docs/files.md). After a failure only some of it is added.
  *  Corners ending in .vnl need the option "target", and poses follow the "pose_" options. */
 RAYFIT_API rayfit_status rayfit_capture_read_corners(rayfit_capture *capture, const char *path,

@@ -31,6 +31,18 @@ RAYFIT_API int rayfit_cameras_file(const rayfit_result *cameras, const char *pat
 /** Whether `path` is named as a camera file, or the option "to" asks for one. */
 RAYFIT_API int rayfit_is_camera_file(const char *path, const rayfit_options *options);
 
+/** OpenCV's perspective camera as its functions take it: a matrix by rows, and `count`
+ * coefficients. Another kind of lens is refitted, and is refused as by rayfit_cameras_write(). */
+RAYFIT_API rayfit_status rayfit_camera_to_opencv(const rayfit_camera *camera,
+                                                 const rayfit_options *options, double matrix[9],
+                                                 double distortion[14], int *count,
+                                                 rayfit_error *error);
+
+/** The reverse, which leaves the image's size at 0. */
+RAYFIT_API rayfit_status rayfit_camera_from_opencv(const double matrix[9], const double *distortion,
+                                                   int count, rayfit_camera *out,
+                                                   rayfit_error *error);
+
 /** The lens of that model which puts the rays of `camera`'s image nearest to their pixels, and the
  *  largest distance that remains. */
 RAYFIT_API rayfit_status rayfit_camera_refit(const rayfit_camera *camera, const char *model,

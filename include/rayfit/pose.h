@@ -15,4 +15,7 @@ typedef struct rayfit_pose {
 RAYFIT_API void rayfit_pose_to_matrix(const rayfit_pose *pose, double matrix[16]);
 RAYFIT_API int rayfit_pose_from_matrix(const double matrix[16], rayfit_pose *out);
 
+/** The rotation's axis times its angle in radians. */
+RAYFIT_API void rayfit_pose_rotation_vector(const rayfit_pose *pose, double vector[3]);
+
 #endif

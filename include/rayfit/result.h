@@ -200,6 +200,7 @@ typedef struct rayfit_analysis {
     /** "covariance". A pose's is over the twist (rotation, translation) on the left of its frame's
      *  pose. What is fixed has zeros, and what is undetermined NaN. */
     const char *covariance_gauge;
+    size_t frame_count, point_count, camera_count;
     const double *pose_covariances, *point_covariances; /**< 36 for each frame; 9 for each point */
     const double *camera_sigmas; /**< RAYFIT_PARAMETER_LIMIT for each camera */
 

@@ -95,6 +95,9 @@ void report_covariance(const scene_covariance *self)
     cover_frames(self, frames, &undetermined);
     rayfit_analysis *out = &result->shown.analysis;
     out->pose_covariances = frames;
+    out->frame_count = scene_frame_count(scene);
+    out->point_count = scene->point_count;
+    out->camera_count = scene->camera_count;
     out->point_covariances = points.out;
     out->camera_sigmas = lenses;
     if (undetermined.count)

@@ -85,3 +85,8 @@ int rayfit_pose_from_matrix(const double matrix[16], rayfit_pose *out)
            rotation_from_rounded_matrix(
                (double[]){m[0], m[1], m[2], m[4], m[5], m[6], m[8], m[9], m[10]}, out->rotation);
 }
+
+void rayfit_pose_rotation_vector(const rayfit_pose *pose, double vector[3])
+{
+    rotation_log(pose->rotation, vector);
+}

@@ -179,3 +179,17 @@ rayfit_status rayfit_capture_add_robot_pose(rayfit_capture *capture, const char 
         return FAIL(error, RAYFIT_ERR_ARGUMENT, "a null argument");
     return capture_add_robot_pose(capture, (robot_pose){view, *base_from_gripper}, error);
 }
+
+int rayfit_capture_sighting(const rayfit_capture *capture, size_t index, rayfit_sighting *out)
+{
+    if (!capture || !out || index >= capture->sighting_count) return 0;
+    const sighting *seen = &capture->sightings[index];
+    *out = (rayfit_sighting){camera_name(capture, seen->camera),
+                             view_name(capture, seen->view),
+                             seen->count,
+                             seen->stripe_count,
+                             (const double *)seen->corners,
+                             seen->points,
+                             (const double *)seen->stripe};
+    return 1;
+}

@@ -285,7 +285,8 @@ def test_a_scale_too_small_for_a_finding_still_widens_the_sigma(tmp_path):
     arguments = capture.write(tmp_path)
     rows = read_rows(tmp_path / "poses.csv")
     write_rows(
-        tmp_path / "poses.csv", [row | {key: 1.003 * float(row[key]) for key in "xyz"} for row in rows]
+        tmp_path / "poses.csv",
+        [row | {key: 1.003 * float(row[key]) for key in "xyz"} for row in rows],
     )
     result = report("calibrate", *arguments)
     assert result["verdict"] == "good" and worst(capture, result, "handeye") < 3

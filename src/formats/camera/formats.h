@@ -29,6 +29,7 @@ rayfit_status add_camera(camera_reader *reader, const char *name, lens_type lens
                          const double *params, const double size[2], pose cam_from_rig);
 
 /* fx, fy, cx and cy of a 3x3 matrix, which must have no skew. */
+rayfit_status params_of_matrix(const double k[9], double params[4], rayfit_error *error);
 rayfit_status read_camera_matrix(camera_reader *reader, json_t *node, const char *names,
                                  double params[4]);
 

@@ -1,6 +1,9 @@
 /* OpenCV's FileStorage. It has no fixed keys, so those of its own samples are read and written. */
 #include "formats/camera/formats.h"
 
+#include "model/refit.h"
+
+#include <rayfit/camera_files.h>
 #include <stdio.h>
 
 /* The list is k1 k2 p1 p2 k3, k4 k5 k6, s1 s2 s3 s4, and the tilt. */
@@ -17,13 +20,14 @@ static bool has_any(const double *list, int first, int end)
 rayfit_status lens_from_opencv(const double *list, int count, lens_type *lens, double *params,
                                rayfit_error *error)
 {
-    double all[OPENCV_COEFFICIENTS] = {0};
-    memcpy(all, list, count * sizeof *list);
+
     if (count != 0 && count != 4 && count != RATIONAL && count != PRISM && count != TILT &&
         count != OPENCV_COEFFICIENTS)
         return REJECT(
             error, "it has %d distortion coefficients, and OpenCV's models have 4, 5, 8, 12 or 14",
             count);
+    double all[OPENCV_COEFFICIENTS] = {0};
+    if (count) memcpy(all, list, count * sizeof *list);
     const bool is_rational = has_any(all, RATIONAL, PRISM) || count == PRISM,
                has_prism = has_any(all, PRISM, TILT);
     if (is_rational && has_prism)
@@ -53,6 +57,44 @@ int lens_to_opencv(const rayfit_camera *camera, double list[OPENCV_COEFFICIENTS]
              : has_prism && i >= RATIONAL ? i + PRISM - RATIONAL
                                           : i] = camera->params[FIRST_COEFFICIENT + i];
     return lens.tilted ? OPENCV_COEFFICIENTS : has_prism ? TILT : own;
+}
+
+rayfit_status rayfit_camera_to_opencv(const rayfit_camera *camera, const rayfit_options *options,
+                                      double matrix[9], double distortion[14], int *count,
+                                      rayfit_error *error)
+{
+    static const lens_type models[] = {{LENS_OPENCV5},        {LENS_RATIONAL},
+                                       {LENS_THIN_PRISM},     {LENS_OPENCV5, true},
+                                       {LENS_RATIONAL, true}, {LENS_THIN_PRISM, true}};
+    if (!matrix || !distortion || !count) return REFUSE(error, "a null argument");
+    lens_type lens;
+    refit held;
+    rayfit_options defaults;
+    TRY(lens_of_camera(camera, &lens, error));
+    TRY(refit_lens(camera, models, COUNT_OF(models), &held, error));
+    if (!(held.worst_px <= options_or_defaults(options, &defaults)->max_refit_px))
+        return FAIL(error, RAYFIT_ERR_DATA,
+                    "a %s lens has no exact form in OpenCV's perspective models, and the nearest "
+                    "is up to %.3g px off. "
+                    "Calibrate with another model, or accept that with max_refit_px",
+                    camera->model, held.worst_px);
+    matrix_of_camera(&held.camera, matrix);
+    *count = lens_to_opencv(&held.camera, distortion);
+    return RAYFIT_OK;
+}
+
+rayfit_status rayfit_camera_from_opencv(const double matrix[9], const double *distortion, int count,
+                                        rayfit_camera *out, rayfit_error *error)
+{
+    if (!matrix || (count && !distortion) || !out) return REFUSE(error, "a null argument");
+    rayfit_camera found = {0};
+    lens_type lens;
+    TRY(params_of_matrix(matrix, found.params, error));
+    TRY(lens_from_opencv(distortion, count, &lens, found.params, error));
+    found.model = lens_describe(lens)->name;
+    found.tilted = lens.tilted;
+    *out = found;
+    return RAYFIT_OK;
 }
 
 /* Each of the names with a camera's number after it; a lone camera has none. */

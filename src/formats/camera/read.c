@@ -44,17 +44,21 @@ rayfit_status add_camera(camera_reader *reader, const char *name, lens_type lens
     return RAYFIT_OK;
 }
 
+rayfit_status params_of_matrix(const double k[9], double params[4], rayfit_error *error)
+{
+    memcpy(params, (double[]){k[0], k[4], k[2], k[5]}, 4 * sizeof *params);
+    if (k[0] != 0 && (k[3] != 0 || k[6] != 0 || k[7] != 0 || k[8] != 1))
+        return REJECT(error, "the camera matrix must be fx 0 cx, 0 fy cy, 0 0 1, by rows");
+    return k[1] == 0 ? RAYFIT_OK
+                     : REJECT(error, "rayfit lacks lenses with skew, and this has %g", k[1]);
+}
+
 rayfit_status read_camera_matrix(camera_reader *reader, json_t *node, const char *names,
                                  double params[4])
 {
-    double k[9];
-    TRY(tree_numbers(node, names, 9, 9, k, NULL, reader->error));
-    memcpy(params, (double[]){k[0], k[4], k[2], k[5]}, 4 * sizeof *params);
-    if (k[0] != 0 && (k[3] != 0 || k[6] != 0 || k[7] != 0 || k[8] != 1))
-        return REJECT(reader->error, "the camera matrix must be fx 0 cx, 0 fy cy, 0 0 1, by rows");
-    return k[1] == 0
-               ? RAYFIT_OK
-               : REJECT(reader->error, "rayfit lacks lenses with skew, and this has %g", k[1]);
+    double matrix[9];
+    TRY(tree_numbers(node, names, 9, 9, matrix, NULL, reader->error));
+    return params_of_matrix(matrix, params, reader->error);
 }
 
 rayfit_status pose_from_rows(const double rotation[9], const double translation[3], pose *out,
