@@ -234,7 +234,11 @@ class Capture:
             pose[:3, 3] *= 1000
         if self.fault == "shifted_poses":
             return poses[1:] + poses[:1]
-        return [*map(inverse, poses)] if self.fault == "inverted" else poses
+        return (
+            [np.linalg.inv(pose).astype(float) for pose in poses]
+            if self.fault == "inverted"
+            else poses
+        )
 
     def write(self, folder: Path) -> list[Any]:
         """Writes the tables, and returns the arguments that calibrate them."""

@@ -30,9 +30,10 @@ def read_cameras(folder: Path) -> dict[str, list[Array]]:
         for row in csv.DictReader(file):
             views = cameras.setdefault(row["camera"], {})
             views.setdefault(row["view"], []).append([float(row[key]) for key in "XYZuv"])
-    spans = lambda view: (
-        len(view) >= 6 and np.linalg.matrix_rank(view[:, :2] - view[0, :2], 1e-6) == 2
-    )  # noqa: E731
+
+    def spans(view: Array) -> bool:
+        return len(view) >= 6 and np.linalg.matrix_rank(view[:, :2] - view[0, :2], 1e-6) == 2
+
     return {
         name: [*filter(spans, map(np.array, views.values()))] for name, views in cameras.items()
     }

@@ -90,7 +90,7 @@ def adjustment_errors(low: float, high: float, seed: int, folder: Path) -> dict[
     return scene_errors(folder / "solved.txt", folder / "truth.txt")
 
 
-CASES: dict[str, dict[str, tuple[object, ...]]] = {
+CASES: dict[str, Any] = {
     name: {
         "clean": (name, "none"),
         "10-30 px": (name, "outliers"),

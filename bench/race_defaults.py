@@ -37,7 +37,8 @@ def main() -> None:
             theirs = min(timeit.repeat(by_opencv(views, size), number=1, repeat=5))
             ratios.append(theirs / ours[0])
             print(
-                f"{folder.name}: OpenCV {1e3 * theirs:.1f} ms, rayfit {1e3 * ours[0]:.1f} ms: {ratios[-1]:.1f}x; on one thread {theirs / ours[1]:.1f}x"
+                f"{folder.name}: OpenCV {1e3 * theirs:.1f} ms, rayfit {1e3 * ours[0]:.1f} ms: "
+                f"{ratios[-1]:.1f}x; on one thread {theirs / ours[1]:.1f}x"
             )
     print_ratios(ratios)
 

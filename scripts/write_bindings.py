@@ -25,7 +25,7 @@ def main() -> None:
     # Residuals of one's own are for C and C++.
     builder.cdef(declarations(Path(folder), "rayfit/rayfit.h", {"rayfit/solver.h"}))
     builder.cdef("void free(void *);")
-    builder.set_source("rayfit._bindings", None)  # type: ignore[arg-type]
+    builder.set_source("rayfit._bindings", None)
     builder.emit_python_code(output)
     with open(output, "a") as file:
         file.write(f"LIBRARY = {library!r}\n")

@@ -17,6 +17,7 @@ Path = str | os.PathLike[str]
 ffi: Any = _bindings.ffi
 lib: Any = ffi.dlopen(os.path.join(os.path.dirname(__file__), "native", _bindings.LIBRARY))
 NULL = ffi.NULL
+ERROR, TEXT, DOUBLES = map(ffi.typeof, ("rayfit_error *", "char[]", "double[]"))
 
 EXCEPTIONS: dict[int, type[Exception]] = {
     lib.RAYFIT_ERR_ARGUMENT: ArgumentError,
@@ -38,7 +39,7 @@ this_thread = ThreadState()
 
 def call(function: Callable[..., int], *arguments: Any) -> None:
     """For a function that returns a status and takes an error last."""
-    error = ffi.new("rayfit_error *")
+    error = ffi.new(ERROR)
     status = function(*arguments, error)
     if this_thread.raised is not None:
         raised, this_thread.raised = this_thread.raised, None
@@ -76,7 +77,7 @@ def c_text(text: Path | None) -> Any:
     encoded = os.fsencode(text)
     if b"\0" in encoded:
         raise ArgumentError(f"{text!r} holds a null character")
-    return ffi.new("char[]", encoded)
+    return ffi.new(TEXT, encoded)
 
 
 def rows(values: ArrayLike, width: int, name: str, count: int | None = None) -> Array:
@@ -91,7 +92,7 @@ def rows(values: ArrayLike, width: int, name: str, count: int | None = None) -> 
 
 
 def doubles(array: Array | None) -> Any:
-    return NULL if array is None else ffi.from_buffer("double[]", array)
+    return NULL if array is None else ffi.from_buffer(DOUBLES, array)
 
 
 def copy_of(pointer: Any, shape: tuple[int, ...], kind: DTypeLike = np.float64) -> NDArray[Any]:

@@ -15,11 +15,11 @@ CLASSES: dict[str, Any] = {"rayfit_camera": Camera, "rayfit_pose": Pose}
 NUMBERS = {"double": "f8", "int": "i4", "uint8_t": "u1", "uint32_t": "u4", "uint64_t": "u8"}
 
 
+@cache
 def name_of(kind: Any) -> str:
     return str(kind.cname).split()[-1]
 
 
-@cache
 def dtype_of(kind: Any) -> np.dtype[Any]:
     if kind.kind == "array":
         return np.dtype((dtype_of(kind.item), (kind.length,)))

@@ -14,7 +14,7 @@ from .errors import ArgumentError
 from .result import Finding, Result, Table, run_job
 
 NONE = 0xFFFFFFFF
-EDGE = dtype_of(ffi.typeof("rayfit_pose_edge"))
+EDGE: np.dtype[np.void] = dtype_of(ffi.typeof("rayfit_pose_edge"))
 PRIOR_KINDS = ["position", "gravity", "control_point", "distance"]
 
 # Each array's count, the shape of its rows, and its type.
@@ -63,7 +63,7 @@ def as_array(name: str, values: Any, row: tuple[int, ...], kind: Any) -> NDArray
     given = np.asarray(values)
     if given.ndim == 0 or given.size and given.shape[1:] != row:
         raise ArgumentError(f"{name} needs the shape {('N', *row)}, and has {given.shape}")
-    array = np.require(given, kind, "C" if name in INDICES else "CW")
+    array = np.require(given, kind, ["C"] if name in INDICES else ["C", "W"])
     if name in INDICES and array is not given and not np.array_equal(array, given):
         raise ArgumentError(f"{name} needs whole numbers from 0")
     return array
@@ -130,10 +130,11 @@ class Reconstruction:
             ]
         values["cameras"] = [Camera._from_c(given.cameras[c]) for c in range(given.camera_count)]
         values["priors"] = [
-            Prior(PRIOR_KINDS[one.kind], one.first, tuple(one.value), tuple(one.sigma), one.second)  # type: ignore[arg-type]
+            Prior(PRIOR_KINDS[one.kind], one.first, tuple(one.value), tuple(one.sigma), one.second)
             for one in (given.priors[index] for index in range(given.prior_count))
         ]
-        made = cls(**{"image_camera": None, **values})
+        values.setdefault("image_camera", None)
+        made = cls(**values)
         made._origin = given
         return made
 

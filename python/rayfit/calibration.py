@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ._native import Path, c_text, call, create, lib, to_text
 from ._opencv_flags import options_of_flags
 from ._options import Config, OnProgress, make_options, reporting_to
-from .capture import Capture
+from .capture import Capture, add_corners
 from .errors import ArgumentError, DataError
 from .result import Result, read_cameras, run_job
 
@@ -162,9 +162,9 @@ def calibrate(
         )
     if len(size) != 2:
         raise ArgumentError(f"size is the width and height, not {size}")
-    capture, digits = Capture(), len(str(len(object_points)))
+    capture, camera, digits = Capture(), c_text("cam0"), len(str(len(object_points)))
     for view, (board, pixels) in enumerate(zip(object_points, image_points, strict=True)):
-        capture.add_corners("cam0", f"{view:0{digits}}", board, pixels)
+        add_corners(capture._handle, camera, f"{view:0{digits}}", board, pixels)
     implied = options_of_flags(flags, camera_matrix, dist_coeffs, criteria)
     for name in implied.keys() & options.keys():
         raise ArgumentError(f"{name} is given twice: as a keyword, and by flags or criteria")

@@ -2,10 +2,9 @@
 
 import threading
 import weakref
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,6 +15,8 @@ from ._options import OnProgress, make_options
 from .errors import ArgumentError
 from .pose import PoseLike, c_pose
 from .result import Result, c_paths, run_job, take_result
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -44,22 +45,34 @@ def c_weights(weights: ArrayLike | None, count: int) -> Any:
     return doubles(None if weights is None else rows(weights, 1, "weights", count))
 
 
+def add_corners(
+    handle: Any,
+    camera: Any,
+    view: str,
+    object_points: ArrayLike,
+    image_points: ArrayLike,
+    weights: ArrayLike | None = None,
+) -> None:
+    board = rows(object_points, 3, f"object_points of view {view}")
+    pixels = rows(image_points, 2, f"image_points of view {view}", len(board))
+    arrays = doubles(board), doubles(pixels), c_weights(weights, len(board))
+    call(lib.rayfit_capture_add_corners, handle, camera, c_text(view), len(board), *arrays)
+
+
 class Capture:
     def __init__(self) -> None:
         self._handle = owned("capture", lib.rayfit_capture_create())
         self._lock = threading.RLock()
         self._calibrations: weakref.WeakSet[Any] = weakref.WeakSet()
 
-    @contextmanager
-    def _changing(self) -> Iterator[Any]:
+    def _change(self, function: Callable[..., T], *arguments: Any, **keywords: Any) -> T:
         with self._lock:
             if self._calibrations:
                 raise ArgumentError("a capture cannot change while it is being calibrated")
-            yield self._handle
+            return function(*arguments, **keywords)
 
     def _add(self, function: Any, *arguments: Any) -> None:
-        with self._changing() as handle:
-            call(function, handle, *arguments)
+        self._change(call, function, self._handle, *arguments)
 
     def add_corners(
         self,
@@ -70,10 +83,8 @@ class Capture:
         weights: ArrayLike | None = None,
     ) -> None:
         """Board points in metres, and their pixels."""
-        board = rows(object_points, 3, f"object_points of view {view}")
-        pixels = rows(image_points, 2, f"image_points of view {view}", len(board))
-        arrays = doubles(board), doubles(pixels), c_weights(weights, len(board))
-        self._add(lib.rayfit_capture_add_corners, c_text(camera), c_text(view), len(board), *arrays)
+        arrays = object_points, image_points, weights
+        self._change(add_corners, self._handle, c_text(camera), view, *arrays)
 
     def add_stripe(
         self, camera: str, view: str, pixels: ArrayLike, weights: ArrayLike | None = None
@@ -139,8 +150,7 @@ class Capture:
         self, function: Any, given: list[Any], target: str, progress: OnProgress, keywords: Any
     ) -> Result:
         options = make_options(None, {"target": target, **keywords}, progress is not None)
-        with self._changing() as handle:
-            return run_job(function, *given, options, handle, progress=progress)
+        return self._change(run_job, function, *given, options, self._handle, progress=progress)
 
     def sightings(self) -> list[Sighting]:
         found: list[Sighting] = []

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import NULL, Array, Path, c_text, call, ffi, lib, owned, take_text
+from ._native import NULL, Array, Path, c_text, call, doubles, ffi, lib, owned, take_text
 from ._options import OnProgress, make_options, reporting_to
 from ._record import Record
 from .camera import Camera
@@ -251,13 +251,15 @@ class Result(
 
     def to_opencv(self, max_refit_px: float | None = None) -> OpenCVResult:
         """What cv2.calibrateCamera returns."""
-        poses = [view.rig_from_target for view in self.views]
-        return OpenCVResult(
-            self.rms_px,
-            *self.camera.to_opencv(max_refit_px),
-            tuple(pose.rotation_vector.reshape(3, 1) for pose in poses),
-            tuple(np.reshape(pose.translation, (3, 1)) for pose in poses),
-        )
+        count = self._pointer.view_count
+        rvecs, tvecs = np.empty((2, count, 3, 1))
+        turns, shifts = doubles(rvecs), doubles(tvecs)
+        for index in range(count):
+            pose = ffi.addressof(self._pointer.views[index].rig_from_target)
+            lib.rayfit_pose_rotation_vector(pose, turns + 3 * index)
+            shifts[3 * index : 3 * index + 3] = pose.translation
+        lens = self.camera.to_opencv(max_refit_px)
+        return OpenCVResult(self.rms_px, *lens, tuple(rvecs), tuple(tvecs))
 
     def write(self, path: Path) -> None:
         """As result.json."""

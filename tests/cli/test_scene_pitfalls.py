@@ -12,10 +12,6 @@ KNOWN = "--fix", "intrinsics"
 ALL = [(i, p) for i in range(5) for p in range(30)]
 
 
-def message(result, code):
-    return next(finding["message"] for finding in result["findings"] if finding["code"] == code)
-
-
 def test_a_point_seen_once_is_carried_through(tmp_path):
     model = textbook(tmp_path / "in", views=[(i, p) for i, p in ALL if p != 6 or i == 2])
     result = report("adjust", model, "-o", tmp_path / "out")
