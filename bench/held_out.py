@@ -106,7 +106,7 @@ def main() -> None:
                 ours, flat, theirs = compare(views, size, table)
                 report = by_rayfit(views, size, table)
                 model = report["cameras"][0]["model"] + "*" * ("board" in report)
-                misses += ours > SLACK * theirs
+                misses += bool(ours > SLACK * theirs)
                 print(
                     f"{folder.name + '/' + name:34}{model:12}{ours:8.4f}{theirs:9.4f}{ours / theirs:7.3f}{flat / theirs:7.3f}",
                     flush=True,

@@ -226,17 +226,28 @@ rayfit_status search_mirror_poses(const camera_start *start, double rms_px, bool
     const rig_camera *camera = &job->rig->cameras[start->camera];
     search search;
     TRY(begin(start, &search));
-    bool any = *improved = false;
-    for (uint32_t b = camera->first_board; b < camera->end_board; b++)
-        any |= mirror_if_far(job->rig, b, rms_px, &job->rig->cam_from_target[b]);
-    if (!any) return RAYFIT_OK;
+    *improved = false;
+    const uint32_t count = camera->end_board - camera->first_board;
+    board *boards = job->rig->boards + camera->first_board;
+    bool *sits_out = NEW(&job->scratch, bool, count), any = false;
+    if (!sits_out) return FAIL_MEMORY(job->error);
+    for (uint32_t i = 0; i < count; i++) {
+        const bool is_mirrored =
+            mirror_if_far(job->rig, camera->first_board + i, rms_px, &search.poses[i]);
+        sits_out[i] = boards[i].is_placed && !is_mirrored;
+        boards[i].is_placed = is_mirrored;
+        any |= is_mirrored;
+    }
     double cost = 0;
     search.plan.samples = NULL;
     search.plan.holds_lenses = true;
     search.settings.max_iters = 8;
-    TRY(descend(&search, &cost));
+    const rayfit_status status = any ? descend(&search, &cost) : RAYFIT_OK;
+    for (uint32_t i = 0; i < count; i++)
+        boards[i].is_placed |= sits_out[i];
+    TRY(status);
     for (uint32_t b = camera->first_board, i = 0; b < camera->end_board; b++, i++) {
-        if (!job->rig->boards[b].is_placed ||
+        if (!boards[i].is_placed || sits_out[i] ||
             !(capped_error(job, b, &search.poses[i], rms_px) <
               capped_error(job, b, &search.best_poses[i], rms_px) - rms_px * rms_px) ||
             rotation_alignment(search.poses[i].rotation, search.best_poses[i].rotation) > cos(0.01))

@@ -217,7 +217,14 @@ def test_filtering_drops_the_outliers(tmp_path):
 def test_the_documented_examples_run(tmp_path):
     pages = "\n".join(
         (ROOT / "docs" / page).read_text()
-        for page in ("workflows.md", "lens-models.md", "parameters.md", "photos.md", "trust.md")
+        for page in (
+            "workflows.md",
+            "lens-models.md",
+            "parameters.md",
+            "photos.md",
+            "trust.md",
+            "camera-files.md",
+        )
     )
     commands = re.findall(r"^    rayfit (.*)$", pages, re.MULTILINE)
     assert len(commands) > 14
