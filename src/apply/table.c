@@ -17,6 +17,7 @@ typedef struct table_job {
     arena memory;
     name_index views;
     size_t written;
+ rayfit_error cause; /* in the input, which must not pass for the output's */
     bool has_label[LABELS];
 
     /* Rows of one camera and view. */
@@ -107,7 +108,7 @@ static rayfit_status write_rows(sink *sink, const void *context, rayfit_error *e
                        ? FAIL_MEMORY(error)
                        : FAIL(error, RAYFIT_ERR_INPUT, "view %s has two robot poses", view);
     }
-    TRY(table_read(job->path, columns, read_row, job, error));
+    TRY(table_read(job->path, columns, read_row, job, &job->cause));
     return flush_rows(job, error);
 }
 
@@ -129,7 +130,8 @@ rayfit_status rayfit_undistort_table(const rayfit_result *calibration, const cha
     job->options = options;
     job->path = path;
     const rayfit_status status = write_file(out_path, write_rows, (const void *)&job, error);
-    *written = job->written;
+    if (status != RAYFIT_OK && job->cause.message[0]) error_format(error, "%s", job->cause.message);
+*written = job->written;
     arena_release(&job->memory);
     free(job);
     return status;
