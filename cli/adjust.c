@@ -2,7 +2,9 @@
 #include "cli.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* The first four are in the order of rayfit_prior_kind. */
 static const own_flag adjust_flags[] = {
@@ -129,12 +131,31 @@ static rayfit_status convert_cameras(invocation *call, rayfit_result **result)
         status = rayfit_cameras_write(*result, call->output, call->options, result, &call->error);
     release_interrupts();
     call->timing.write = lap(call);
+    if (status != RAYFIT_OK || call->json) return status;
+    /* The summary would show the lenses as they were read. */
+    path file;
+    for (size_t k = 0;
+         rayfit_cameras_file(*result, call->output, call->options, k, file.text, sizeof file.text);
+         k++)
+        printf("wrote %s\n", file.text);
+    for (size_t k = 0; k < (*result)->finding_count; k++)
+        printf("- %s\n", (*result)->findings[k].message);
+    rayfit_result_destroy(*result);
+    *result = NULL;
     return status;
 }
 
 static rayfit_status run_convert(invocation *call, rayfit_result **result)
 {
-    if (!call->output && call->input_count == 2) call->output = call->inputs[--call->input_count];
+    const bool ends_with_output = !call->output && call->input_count == 2;
+    if (ends_with_output) call->output = call->inputs[--call->input_count];
+    /* It may be the second camera of a pair, with -o forgotten. */
+    if (ends_with_output && !call->overwrite && rayfit_is_camera_file(call->output, NULL) &&
+        access(call->output, F_OK) == 0)
+        return complain(call, RAYFIT_ERR_ARGUMENT,
+                        "%s exists. If it is an input, name the output with -o; to replace it, put "
+                        "-o before it",
+                        call->output);
     if (rayfit_is_camera_file(call->inputs[0], call->options) ||
         rayfit_is_camera_file(call->output, NULL))
         return call->output || call->input_count == 1

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const own_flag flags[] = {
     {"--poses", "PATH", "the robot's pose in each view, for a frame that moves against the camera",
@@ -21,7 +22,10 @@ static rayfit_status check_photo(void *context, const char *file)
         if (is_same_output(call->inputs[i], folder.text) || is_same_output(call->inputs[i], file))
             return complain(call, RAYFIT_ERR_ARGUMENT,
                             "%s is among the inputs; add --overwrite to write there", file);
-    return RAYFIT_OK;
+    return call->overwrite || access(file, F_OK) != 0
+               ? RAYFIT_OK
+               : complain(call, RAYFIT_ERR_ARGUMENT, "%s exists; add --overwrite to replace photos",
+                          file);
 }
 
 static rayfit_status undistort_table(invocation *call, const rayfit_result *calibration,

@@ -55,6 +55,8 @@ class Prior:
     second: int = 0
 
     def _to_c(self) -> tuple[Any, ...]:
+        if self.kind not in PRIOR_KINDS:
+            raise ArgumentError(f"a prior is one of {', '.join(PRIOR_KINDS)}")
         value, sigma = (np.broadcast_to(one, 3).tolist() for one in (self.value, self.sigma))
         return PRIOR_KINDS.index(self.kind), self.first, self.second, value, sigma
 
@@ -97,6 +99,7 @@ class Reconstruction:
     point_colours: NDArray[np.uint8] | None = None
     point_errors: Array | None = None
     _origin: Any = field(default=None, init=False)  # the library's own, with the rest of the file
+    _derived: Array | None = field(default=None, init=False)
 
     def __repr__(self) -> str:
         counts = len(self.cameras), len(self.cam_from_world), len(self.points)
@@ -136,9 +139,23 @@ class Reconstruction:
         values.setdefault("image_camera", None)
         made = cls(**values)
         made._origin = given
+        made._note_derived()
         return made
 
+    def _note_derived(self) -> None:
+        """With rigs, the library only writes cam_from_world, so a change to it would be lost."""
+        self._derived = None if self.rig_from_world is None else self.cam_from_world.copy()
+
     def _to_c(self, kept: list[Any]) -> Any:
+        follows_rigs = self.rig_from_world is not None
+        if (
+            follows_rigs
+            and self._derived is not None
+            and not np.array_equal(self._derived, self.cam_from_world, equal_nan=True)
+        ):
+            raise ArgumentError(
+                "with rigs, cam_from_world only follows: change rig_from_world and sensor_from_rig"
+            )
         out = ffi.new("rayfit_reconstruction *")
         counts = {"camera_count": len(self.cameras), "prior_count": len(self.priors)}
         for name, (count, row, kind) in ARRAYS.items():
@@ -195,6 +212,7 @@ def adjust(
     made = make_options(config, options, progress is not None)
     result = run_job(lib.rayfit_adjust, given, made, progress=progress)
     reconstruction.cameras = [Camera._from_c(given.cameras[c]) for c in range(given.camera_count)]
+    reconstruction._note_derived()
     return result
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from ._native import Path, c_text, call, create, lib, to_text
@@ -164,7 +165,11 @@ def calibrate(
         raise ArgumentError(f"size is the width and height, not {size}")
     capture, camera, digits = Capture(), c_text("cam0"), len(str(len(object_points)))
     for view, (board, pixels) in enumerate(zip(object_points, image_points, strict=True)):
+        if np.size(board) == 0:  # it would lose its place among the views
+            raise ArgumentError(f"view {view} has no points; leave it out")
         add_corners(capture._handle, camera, f"{view:0{digits}}", board, pixels)
+    camera_matrix = options.pop("cameraMatrix", camera_matrix)
+    dist_coeffs = options.pop("distCoeffs", dist_coeffs)
     implied = options_of_flags(flags, camera_matrix, dist_coeffs, criteria)
     for name in implied.keys() & options.keys():
         raise ArgumentError(f"{name} is given twice: as a keyword, and by flags or criteria")

@@ -56,7 +56,7 @@ class Camera:
         listed = rows([] if distortion is None else distortion, 1, "distortion")
         square = rows(matrix, 3, "the camera matrix", 3)
         call(lib.rayfit_camera_from_opencv, doubles(square), doubles(listed), len(listed), out)
-        return replace(cls._from_c(out), width=size[0], height=size[1])
+        return replace(cls._from_c(out), width=int(size[0]), height=int(size[1]))
 
     def to_opencv(self, max_refit_px: float | None = None) -> tuple[Array, Array]:
         """The matrix and coefficients for cv2.undistort and the like. Another lens is refitted."""

@@ -236,6 +236,10 @@ class Result(
         return take_text(lib.rayfit_result_summary(self._pointer, NULL)).strip()
 
     def __getitem__(self, name: str) -> CameraResult:
+        if not isinstance(name, str):
+            raise TypeError(
+                "a result's items are its cameras, by name; for OpenCV's tuple, call to_opencv()"
+            )
         return {camera.name: camera for camera in self.cameras}[name]
 
     @property

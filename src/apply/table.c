@@ -17,7 +17,7 @@ typedef struct table_job {
     arena memory;
     name_index views;
     size_t written;
- rayfit_error cause; /* in the input, which must not pass for the output's */
+    rayfit_error cause; /* in the input, which must not pass for the output's */
     bool has_label[LABELS];
 
     /* Rows of one camera and view. */
@@ -131,7 +131,7 @@ rayfit_status rayfit_undistort_table(const rayfit_result *calibration, const cha
     job->path = path;
     const rayfit_status status = write_file(out_path, write_rows, (const void *)&job, error);
     if (status != RAYFIT_OK && job->cause.message[0]) error_format(error, "%s", job->cause.message);
-*written = job->written;
+    *written = job->written;
     arena_release(&job->memory);
     free(job);
     return status;

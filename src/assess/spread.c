@@ -212,8 +212,9 @@ static double take_in_scatter(const assessment *assessment, const influence *inf
         lifts[i] = ratio > 0 && ratio < 1 ? 1 / sqrt(ratio) : 1;
         largest = fmax(largest, sqrt(ratio));
     }
-    for (size_t k = 0; k < n * n; k++)
-        matrix[k] *= lifts[k / n] * lifts[k % n];
+    for (size_t i = 0; i < n; i++)
+        for (size_t j = 0; j < n; j++)
+            matrix[i * n + j] *= lifts[i] * lifts[j];
     return largest;
 }
 

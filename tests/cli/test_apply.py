@@ -50,6 +50,7 @@ def test_photos_are_never_replaced_or_of_another_size(tmp_path):
     run("undistort", source, tmp_path / "a.jpg", "-o", tmp_path, status=2)
     assert (tmp_path / "a.jpg").read_bytes() == before
     run("undistort", source, tmp_path / "a.jpg", "-o", tmp_path / "out")
+    run("undistort", source, tmp_path / "a.jpg", "-o", tmp_path / "out", status=2)
     assert cv2.imread(str(tmp_path / "out/a.jpg"))[400, 400, 0] == 99
     cv2.imwrite(str(tmp_path / "b.png"), np.zeros((480, 640), np.uint8))
     refusal = run("undistort", source, tmp_path / "b.png", "-o", tmp_path / "out", status=1).stderr

@@ -239,13 +239,31 @@ def test_a_bad_file_is_named_with_its_cause(tmp_path, text, cause):
     assert "in.yaml" in refusal and cause in refusal.split("in.yaml")[1]
 
 
+def test_a_forgotten_output_flag_costs_no_file(pair):
+    left, right = pair[0] / "ros.cam0.yaml", pair[0] / "ros.cam1.yaml"
+    before = right.read_text()
+    assert "-o" in run("convert", left, right, status=2).stderr and right.read_text() == before
+
+
+def test_a_size_cannot_contradict_the_file(tmp_path):
+    command = "convert", saved(tmp_path, "pinhole"), tmp_path / "out.yml", "--size", "640x480"
+    assert "1280x960" in run(*command, status=2).stderr
+
+
+def test_lone_cameras_make_no_rig(tmp_path):
+    files = [converted(saved(tmp_path, "pinhole"), f"{name}.cameramodel") for name in "ab"]
+    run("convert", *files, "-o", tmp_path / "both.yml")
+    content = yaml.safe_load((tmp_path / "both.yml").read_text())
+    assert "M2" in content and "T" not in content
+
+
 @needs_data
 def test_real_files_load_or_are_refused_by_name(tmp_path):
     for entry in json.loads((DATA / "camera-files/SOURCES.json").read_text()):
-        command = "convert", DATA / "camera-files" / entry["file"], tmp_path / "result.json"
+        command = "convert", DATA / "camera-files" / entry["file"], "-o", tmp_path / "result.json"
         if "splined" in entry["file"]:
             assert "LENSMODEL_SPLINED" in run(*command, status=1).stderr
             continue
         run(*command)
-        params = json.loads(command[2].read_text())["cameras"][0]["params"]
+        params = json.loads(command[3].read_text())["cameras"][0]["params"]
         assert [params[key] for key in PINHOLE] == pytest.approx(entry["first_camera_fx_fy_cx_cy"])

@@ -11,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
+import pycolmap
 import pytest
 
 import rayfit
@@ -141,6 +142,8 @@ def test_errors_have_the_librarys_message(points, tmp_path):
         rayfit.calibrate(*points, SIZE, max_iter=3)
     with pytest.raises(rayfit.ArgumentError, match="image_points of view 00"):
         rayfit.calibrate(points[0], [one[:-1] for one in points[1]], SIZE)
+    with pytest.raises(rayfit.ArgumentError, match="view 0 has no points"):
+        rayfit.calibrate([[], *points[0]], [[], *points[1]], SIZE)
     with pytest.raises(rayfit.ArgumentError, match="ASPECT"):
         rayfit.calibrate(*points, SIZE, flags=cv2.CALIB_FIX_ASPECT_RATIO)
     with pytest.raises(rayfit.InputError, match="absent.yaml"):
@@ -240,6 +243,16 @@ def test_a_model_keeps_its_other_keypoints_and_takes_priors(tmp_path):
     assert (tmp_path / "out/images.txt").read_text().count(" 1 2 -1") == 5
 
 
+def test_poses_that_follow_a_rig_cannot_be_changed(tmp_path):
+    pycolmap.Reconstruction(textbook(tmp_path / "in")).write(tmp_path)
+    scene = rayfit.Reconstruction.read(tmp_path)
+    rayfit.adjust(scene)
+    scene.write(tmp_path / "out")
+    scene.cam_from_world[:, 4:] *= 2
+    with pytest.raises(rayfit.ArgumentError, match="rig_from_world"):
+        scene.write(tmp_path / "out")
+
+
 def test_geometry_finds_a_known_pose():
     world = np.random.default_rng(0).uniform([-1, -1, 3], [1, 1, 5], (40, 3))
     true = rayfit.Pose((0, np.sin(0.1), 0, np.cos(0.1)), (-0.6, 0, 0.8))
@@ -250,7 +263,7 @@ def test_geometry_finds_a_known_pose():
     second[-1] = [0, 0.6, 0.8]
     for pose, fits in (
         rayfit.relative_pose(first, second, 1e-3),
-        rayfit.absolute_pose(second, world, 1e-3),
+        rayfit.absolute_pose(second / second[:, 2:], world, 1e-3),
     ):
         assert pose.matrix == pytest.approx(true.matrix, abs=1e-6) and list(
             np.flatnonzero(~fits)

@@ -125,6 +125,37 @@ static rayfit_status read_file(camera_reader *reader, const char *path)
     return status;
 }
 
+static rayfit_status check_sizes(const camera_reader *reader)
+{
+    const rayfit_camera_result *differing = NULL;
+    for (uint32_t c = 0; c < reader->result->shown.camera_count; c++) {
+        const rayfit_camera_result *own = &reader->cameras[c];
+        const rule *given = options_camera_rule(reader->options, RULE_SIZE, own->name, c);
+        if (given && given->values[0] == own->camera.width &&
+            given->values[1] == own->camera.height)
+            return RAYFIT_OK;
+        if (given) differing = own;
+    }
+    return differing ? REFUSE(reader->error,
+                              "camera %s is %dx%d in its file, and size cannot change that",
+                              differing->name, differing->camera.width, differing->camera.height)
+                     : RAYFIT_OK;
+}
+
+/* A file for a lone camera may have to state a pose, and then has the identity. Two such are no
+ * rig. */
+static void forget_shared_origins(camera_reader *reader)
+{
+    bool is_taken = false;
+    for (size_t c = 0; c < reader->result->shown.camera_count; c++) {
+        pose *own = &reader->cameras[c].cam_from_rig;
+        if (!pose_is_valid(own) || norm3(own->translation) != 0 || norm3(own->rotation) != 0)
+            continue;
+        if (is_taken) *own = POSE_UNKNOWN;
+        is_taken = true;
+    }
+}
+
 rayfit_status rayfit_cameras_read(const char *const *paths, size_t count,
                                   const rayfit_options *options, rayfit_result **out,
                                   rayfit_error *error)
@@ -149,5 +180,7 @@ rayfit_status rayfit_cameras_read(const char *const *paths, size_t count,
             status = REJECT(error, "it has no cameras");
         if (status != RAYFIT_OK) error_prefix(error, "%s", paths[i]);
     }
+    if (status == RAYFIT_OK) status = check_sizes(&reader);
+    if (status == RAYFIT_OK) forget_shared_origins(&reader);
     return result_deliver(reader.result, status, out, error);
 }

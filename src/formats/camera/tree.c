@@ -22,7 +22,7 @@ static void add_value(builder *self, json_t *value)
         *key = value;
         return;
     }
-    if (*key && json_is_string(*key) && json_object_get(parent, json_string_value(*key)))
+    if (json_is_string(*key) && json_object_get(parent, json_string_value(*key)))
         self->fault = "a key is given twice";
     if (*key ? json_object_set_new(parent, json_string_value(*key), value)
              : json_array_append_new(parent, value))

@@ -276,6 +276,11 @@ static void note_losses(const export *self)
     const camera_output *output = &self->output;
     rayfit_ideal ideals[2];
     double shift[3];
+    if (self->format == FORMAT_MRCAL && self->files > 1 &&
+        !pose_is_valid(&output->cameras[1].cam_from_rig))
+        result_note(self->report, RAYFIT_GOOD, "lost_in_conversion",
+                    "The cameras' poses are unknown, which mrcal's files cannot say: their "
+                    "extrinsics are zero.");
     if (output->count < 2 || formats[self->format].holds_poses ||
         !pose_is_valid(&output->cameras[1].cam_from_rig) || self->options->camera ||
         (self->format == FORMAT_ROS && output->count == 2 &&
