@@ -73,11 +73,16 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
 add_executable(rayfit_cli ${cli_sources})
 set_target_properties(rayfit_cli PROPERTIES OUTPUT_NAME rayfit)
 
-include(cmake/libraries.cmake)
+set(programs rayfit_cli)
+set(programs_library rayfit)
 if(SKBUILD)
-  target_link_libraries(rayfit_cli PRIVATE rayfit_shared m) # so that a wheel has the code once
-else()
-  target_link_libraries(rayfit_cli PRIVATE rayfit)
+  set(programs_library rayfit_shared) # so that a wheel has the code once
+endif()
+target_link_libraries(rayfit_cli PRIVATE ${programs_library} m)
+
+include(cmake/libraries.cmake)
+include(cmake/viewer.cmake)
+if(NOT SKBUILD)
   include(cmake/install.cmake)
 endif()
 if(SKBUILD OR RAYFIT_PYTHON)

@@ -3,7 +3,7 @@ JOBS := $(shell getconf _NPROCESSORS_ONLN)
 PREFIX := /usr/local
 VENV := build/venv
 DEMO_BOARD := chessboard:13x9:40mm
-C_FILES = $(shell find include src cli tests examples bench -name '*.[ch]' -o -name '*.cpp')
+C_FILES = $(shell find include src cli app/server tests examples bench -name '*.[ch]' -o -name '*.cpp')
 
 # $(call build,FOLDER,CMAKE FLAGS) and $(call check,FOLDER)
 build = cmake -S . -B $(1) $(2) --log-level=WARNING && cmake --build $(1) -j $(JOBS) -- -s
@@ -22,7 +22,9 @@ demo: all
 	@echo
 	build/rayfit simulate scene -o build/demo --cameras 50 --points 20000
 	@echo
-	build/rayfit adjust build/demo/scene.txt -o build/demo/adjusted.txt
+	build/rayfit adjust build/demo/scene.txt -o build/demo/adjusted.txt --report build/demo/adjustment.html
+	@echo
+	@echo "Open build/demo/report.html and build/demo/adjustment.html, or run: build/rayfit app build/demo"
 
 install: all
 	cmake --install build --prefix $(PREFIX)
@@ -42,7 +44,7 @@ sanitize: $(VENV)/ready
 	@$(call build,build/sanitize,-DRAYFIT_TESTS=ON -DRAYFIT_SANITIZE=ON $(CMAKE_FLAGS))
 	$(call check,build/sanitize) tests/cli
 
-lint: $(VENV)/ready
+lint: $(VENV)/ready app/node_modules
 	@scripts/install-packages build test lint
 	@cmake -S . -B build -DRAYFIT_TESTS=ON --log-level=WARNING
 	$(VENV)/bin/clang-format --dry-run -Werror $(C_FILES)
@@ -50,17 +52,24 @@ lint: $(VENV)/ready
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/mypy
+	npm --prefix app run -s lint
 
-format: all $(VENV)/ready
+format: all $(VENV)/ready app/node_modules
 	@build/rayfit schema | python3 scripts/write_configs.py > python/rayfit/config.py
 	@$(VENV)/bin/clang-format -i $(C_FILES)
 	$(VENV)/bin/ruff format
+	npm --prefix app run -s format
 
 clean:
-	rm -rf build
+	rm -rf build app/node_modules
 
 $(VENV)/ready: tests/requirements.txt
 	@scripts/install-packages test
 	python3 -m venv $(VENV)
 	$(VENV)/bin/pip install -q --disable-pip-version-check -r $<
+	@touch $@
+
+app/node_modules: app/package-lock.json
+	@scripts/install-packages build
+	npm --prefix app ci --no-audit --no-fund --loglevel=error
 	@touch $@

@@ -16,10 +16,11 @@ static const own_flag adjust_flags[] = {
     {"--covariance", "FOLDER", "write the covariance and ellipsoid of every pose and point"},
     {"--information", "FILE", "write the cameras' information matrix, as Matrix Market"},
     {"--pose-graph", "FILE", "write the adjusted scene as a g2o pose graph"},
+    {"--report", "FILE", "write a web page with the verdict, the residuals and the scene"},
     {NULL},
 };
 
-enum { PIXEL_COVARIANCES = 4, COVARIANCE, INFORMATION, POSE_GRAPH };
+enum { PIXEL_COVARIANCES = 4, COVARIANCE, INFORMATION, POSE_GRAPH, REPORT };
 
 static const char *value_of(const invocation *call, int flag)
 {
@@ -41,12 +42,14 @@ static rayfit_status check_scene_output(invocation *call)
 static rayfit_status prepare_analyses(invocation *call)
 {
     const char *folder = value_of(call, COVARIANCE), *matrix = value_of(call, INFORMATION),
-               *graph = value_of(call, POSE_GRAPH), *files[] = {matrix, graph, call->output};
-    rayfit_status status = RAYFIT_OK;
+               *graph = value_of(call, POSE_GRAPH), *page = value_of(call, REPORT),
+               *files[] = {matrix, graph, page, call->output};
+    rayfit_status status = page ? rayfit_report_create(&call->report, &call->error) : RAYFIT_OK;
     for (int k = 0; k < 3 && status == RAYFIT_OK; k++) {
-        if (files[k] && files[(k + 1) % 3] && is_same_output(files[k], files[(k + 1) % 3]))
-            return complain(call, RAYFIT_ERR_ARGUMENT, "%s is named for two outputs", files[k]);
-        if (files[k] && k < 2) status = check_output_file(call, files[k]);
+        for (int other = k + 1; files[k] && other < 4; other++)
+            if (files[other] && is_same_output(files[k], files[other]))
+                return complain(call, RAYFIT_ERR_ARGUMENT, "%s is named for two outputs", files[k]);
+        if (files[k]) status = check_output_file(call, files[k]);
     }
     if (folder && status == RAYFIT_OK)
         status = check_output_folder(
@@ -91,6 +94,10 @@ static rayfit_status write_outputs(invocation *call, const rayfit_reconstruction
         status = rayfit_analysis_write_information(*result, matrix, &call->error);
     if (graph && status == RAYFIT_OK)
         status = rayfit_analysis_write_pose_graph(*result, scene, graph, &call->error);
+    if (call->report && status == RAYFIT_OK)
+        status = rayfit_report_add_result(call->report, *result, scene, &call->error);
+    if (call->report && status == RAYFIT_OK)
+        status = rayfit_report_write(call->report, value_of(call, REPORT), &call->error);
     release_interrupts();
     return status;
 }
@@ -101,6 +108,8 @@ static rayfit_status process(invocation *call, bool adjusts, rayfit_result **res
     rayfit_status status = check_scene_output(call);
     if (status == RAYFIT_OK) status = prepare_analyses(call);
     if (status == RAYFIT_OK) status = read_inputs(call, &scene);
+    if (status == RAYFIT_OK && call->report)
+        status = rayfit_report_add_start(call->report, scene, &call->error);
     const double read = lap(call);
     if (status == RAYFIT_OK && adjusts)
         status = rayfit_adjust(scene, call->options, result, &call->error);

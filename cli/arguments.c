@@ -39,8 +39,9 @@ static const own_flag *find_own_flag(const command *command, const char *name)
 {
     for (const own_flag *flag = command->flags; flag && flag->name; flag++)
         if (strcmp(flag->name, name) == 0) return flag;
-    return !(command->job & (RAYFIT_JOB_SIMULATE | RAYFIT_JOB_TARGET | RAYFIT_JOB_PLAN |
-                             RAYFIT_JOB_UNDISTORT | RAYFIT_JOB_COMPARE)) &&
+    return command->job &&
+                   !(command->job & (RAYFIT_JOB_SIMULATE | RAYFIT_JOB_TARGET | RAYFIT_JOB_PLAN |
+                                     RAYFIT_JOB_UNDISTORT | RAYFIT_JOB_COMPARE)) &&
                    strcmp(name, config_flag.name) == 0
                ? &config_flag
                : NULL;
@@ -89,6 +90,7 @@ static rayfit_status parse_flag(const command *command, const char *argument, cu
     const char *dot = strchr(given.text, '.'),
                *plain = dot ? dot + 1 : given.text + strspn(given.text, "-");
     const rayfit_option_info *option = rayfit_option_nearest(plain, command->job);
+    if (!command->job) return complain(call, RAYFIT_ERR_ARGUMENT, "unknown option %s", given.text);
     if (strcmp(flag_for(option->name).text, dot ? flag_for(plain).text : given.text) != 0)
         return complain(call, RAYFIT_ERR_ARGUMENT, "unknown option %s; did you mean %s?",
                         given.text, nearest_flag(command, given.text, option).text);

@@ -6,9 +6,14 @@
 
 #include <unistd.h>
 
-enum { RESULT_FILE, CORNERS_FILE, STRIPES_FILE, OPENCV_FILE, ROS_FILE };
-static const char *const output_names[] = {
-    "result.json", "corner_residuals.csv", "stripe_residuals.csv", "opencv.yml", "ros.yaml", NULL};
+enum { RESULT_FILE, CORNERS_FILE, STRIPES_FILE, OPENCV_FILE, ROS_FILE, REPORT_FILE };
+static const char *const output_names[] = {"result.json",
+                                           "corner_residuals.csv",
+                                           "stripe_residuals.csv",
+                                           "opencv.yml",
+                                           "ros.yaml",
+                                           "report.html",
+                                           NULL};
 
 static const own_flag flags[] = {
     {"--poses", "PATH", "robot poses: a table, a file of bare poses, or a folder of them", true},
@@ -36,7 +41,12 @@ static rayfit_status read_corners(invocation *call, rayfit_capture *capture, ray
         if (!is_photo_input(call->inputs[i]) && access(call->inputs[i], F_OK) == 0)
             return complain(call, RAYFIT_ERR_ARGUMENT,
                             "%s: give either photos or tables of corners", call->inputs[i]);
-    rayfit_status status = photos ? detect_photos(call, capture, result) : RAYFIT_OK;
+    rayfit_status status = photos && call->report ? rayfit_options_set(call->options, "thumbnails",
+                                                                       "true", &call->error)
+                                                  : RAYFIT_OK;
+    if (photos && status == RAYFIT_OK) status = detect_photos(call, capture, result);
+    if (photos && call->report && status == RAYFIT_OK)
+        status = rayfit_report_add_photos(call->report, *result, &call->error);
     for (int i = 0; !photos && i < call->input_count && status == RAYFIT_OK; i++)
         status = rayfit_capture_read_corners(capture, call->inputs[i], call->options, &call->error);
     if (status == RAYFIT_OK) {
@@ -155,6 +165,19 @@ static rayfit_status write_camera_files(invocation *call, rayfit_result *result,
     return status == RAYFIT_ERR_DATA ? RAYFIT_OK : status;
 }
 
+/* Without the viewer, an earlier run's report must not pass for this one's. */
+static rayfit_status write_report(invocation *call, const rayfit_result *result)
+{
+    const path file = in_output_folder(call, output_names[REPORT_FILE]);
+    if (!call->report) {
+        unlink(file.text);
+        return RAYFIT_OK;
+    }
+    const rayfit_status status = rayfit_report_add_result(call->report, result, NULL, &call->error);
+    return status == RAYFIT_OK ? rayfit_report_write(call->report, file.text, &call->error)
+                               : status;
+}
+
 static rayfit_status write_outputs(invocation *call, rayfit_result *result)
 {
     const path stripes = in_output_folder(call, output_names[STRIPES_FILE]);
@@ -172,7 +195,7 @@ static rayfit_status write_outputs(invocation *call, rayfit_result *result)
     if (status == RAYFIT_OK)
         status = rayfit_result_write(result, in_output_folder(call, output_names[RESULT_FILE]).text,
                                      &call->error);
-    return status;
+    return status == RAYFIT_OK ? write_report(call, result) : status;
 }
 
 /* It may lie in the output folder, but must not be one of the outputs. */
@@ -196,6 +219,9 @@ static rayfit_status run(invocation *call, rayfit_result **result)
     rayfit_status status =
         call->output ? check_output_folder(call, call->output, output_names) : RAYFIT_OK;
     if (status == RAYFIT_OK && checkpoint) status = check_checkpoint(call, checkpoint);
+    if (status == RAYFIT_OK && call->output &&
+        rayfit_report_create(&call->report, &call->error) != RAYFIT_OK)
+        fprintf(stderr, "rayfit: there will be no report.html: %s\n", call->error.message);
     if (status == RAYFIT_OK) status = begin(call, capture, &calibration, result);
     if (status == RAYFIT_OK) status = run_stages(call, calibration);
     if (calibration && (status == RAYFIT_OK || status == RAYFIT_ERR_DATA))
@@ -219,7 +245,8 @@ const command calibrate_command = {
     .job = RAYFIT_JOB_CALIBRATE,
     .summary = "calibrate cameras, rigs, robot hand-eye and laser planes",
     .usage = "(PHOTOS... --target BOARD | CORNERS.csv... --size WxH) [-o FOLDER] [OPTIONS]",
-    .output_help = "the folder for result.json, the OpenCV and ROS files, and the residuals",
+    .output_help =
+        "the folder for result.json, report.html, the OpenCV and ROS files, and the residuals",
     .examples =
         "  rayfit calibrate left right --target chessboard:9x6:25mm -o calibration\n"
         "  rayfit calibrate photos --target circles:7x7:30mm --laser-images laser\n"

@@ -27,6 +27,7 @@ typedef struct invocation {
     const char *output;
     bool json, overwrite;
     rayfit_options *options;
+    rayfit_report *report; /* NULL unless one is to be written */
     rayfit_error error;
     rayfit_timing timing;
     double lap_start;
@@ -42,8 +43,9 @@ typedef struct command {
     rayfit_status (*run)(invocation *call, rayfit_result **result);
 } command;
 
-extern const command adjust_command, calibrate_command, compare_command, convert_command,
-    detect_command, undistort_command, plan_command, simulate_command, target_command;
+extern const command adjust_command, app_command, calibrate_command, compare_command,
+    convert_command, detect_command, undistort_command, plan_command, report_command,
+    simulate_command, target_command;
 
 rayfit_status complain(invocation *call, rayfit_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

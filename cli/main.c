@@ -5,9 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const command *const commands[] = {
-    &calibrate_command, &detect_command,  &target_command, &adjust_command,   &convert_command,
-    &undistort_command, &compare_command, &plan_command,   &simulate_command, NULL};
+static const command *const commands[] = {&calibrate_command, &detect_command,   &target_command,
+                                          &adjust_command,    &convert_command,  &undistort_command,
+                                          &compare_command,   &report_command,   &app_command,
+                                          &plan_command,      &simulate_command, NULL};
 
 rayfit_status complain(invocation *call, rayfit_status status, const char *format, ...)
 {
@@ -93,6 +94,7 @@ static int run(const command *command, int count, char **arguments)
     }
     if (status == RAYFIT_ERR_ARGUMENT) fprintf(stderr, "See 'rayfit %s --help'.\n", command->name);
     rayfit_result_destroy(result);
+    rayfit_report_destroy(call.report);
     rayfit_options_destroy(call.options);
     free((void *)call.inputs);
     free(call.flags);

@@ -23,7 +23,10 @@ double lap(invocation *call)
 static int show_progress(void *context, const rayfit_progress *progress)
 {
     (void)context;
-    if (progress->verbosity >= (progress->termination ? 1 : 2)) {
+    if (progress->photo_count && progress->verbosity >= 2) {
+        clear_progress();
+        fprintf(stderr, "photo %zu of %zu\n", progress->photos_done, progress->photo_count);
+    } else if (progress->verbosity >= (progress->termination ? 1 : 2)) {
         clear_progress();
         fprintf(stderr, "%s: step %d, cost %.9g%s%s\n", progress->stage ? progress->stage : "solve",
                 progress->iteration, progress->cost, progress->termination ? ", stopped by " : "",

@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/rayfit)
 
-install(TARGETS rayfit_cli)
+install(TARGETS ${programs})
 install(TARGETS rayfit_shared rayfit_static EXPORT rayfit)
 install(DIRECTORY include/rayfit TYPE INCLUDE)
 install(EXPORT rayfit NAMESPACE rayfit:: FILE rayfit-config.cmake DESTINATION ${package})

@@ -43,7 +43,8 @@ enum {
     RAYFIT_JOB_CONVERT = 32,
     RAYFIT_JOB_PLAN = 64,
     RAYFIT_JOB_UNDISTORT = 128,
-    RAYFIT_JOB_COMPARE = 256
+    RAYFIT_JOB_COMPARE = 256,
+    RAYFIT_JOB_REPORT = 512
 };
 
 typedef struct rayfit_option_info {

@@ -12,6 +12,7 @@
 #include <rayfit/camera_files.h>
 #include <rayfit/detect.h>
 #include <rayfit/geometry.h>
+#include <rayfit/report.h>
 #include <rayfit/simulate.h>
 #include <rayfit/solver.h>
 

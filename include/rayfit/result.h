@@ -168,6 +168,8 @@ typedef struct rayfit_photo_result {
     const char *camera, *view;
     int points, stripe_points;
     const char *reason; /**< why it gives no board, or else no stripe; NULL if nothing is missing */
+    const uint8_t *thumbnail; /**< a small JPEG file, with the option "thumbnails" */
+    size_t thumbnail_size;
 } rayfit_photo_result;
 
 /** A measured pose between two frames, which without rigs are the images. The information is that

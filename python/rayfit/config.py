@@ -307,6 +307,7 @@ class CalibrationConfig:
     bounds: str | Mapping[str, Any] | None = None
     start_views: bool | None = None
     target: str | None = None
+    skip_views: str | None = None
     filter: float | None = None
     reference_camera_idx: int | None = None
     mount: (

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ._native import NULL, Array, Path, c_text, call, doubles, ffi, lib, owned, take_text
+from ._native import NULL, Array, Path, c_text, call, create, doubles, ffi, lib, owned, take_text
 from ._options import OnProgress, make_options, reporting_to
 from ._record import Record
 from .camera import Camera
@@ -145,7 +145,7 @@ class Uncertainty(Record, struct="uncertainty", covariance=square, correlation=s
     inflation: float
 
 
-class PhotoResult(Record, struct="photo_result"):
+class PhotoResult(Record, struct="photo_result", thumbnail="thumbnail_size"):
     camera: str
     view: str
     points: int
@@ -268,6 +268,19 @@ class Result(
     def write(self, path: Path) -> None:
         """As result.json."""
         call(lib.rayfit_result_write, self._pointer, c_text(path))
+
+    def write_report(self, path: Path, photos: Path | Iterable[Path] = ()) -> None:
+        """As a web page, with the photos of these folders."""
+        report, texts = create("report", lib.rayfit_report_create), c_paths(photos)
+        call(lib.rayfit_report_add_result, report, self._pointer, NULL)
+        if texts:
+            paths = ffi.new("char *[]", texts)
+            call(
+                lib.rayfit_report_read_photos,
+                report,
+                ffi.new("rayfit_photo_folders *", (paths, len(paths))),
+            )
+        call(lib.rayfit_report_write, report, c_text(path))
 
     def write_cameras(self, path: Path, **options: Any) -> list[Finding]:
         """In the format `to`, or that of the name. The findings say what it could not hold."""

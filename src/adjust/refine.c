@@ -7,9 +7,11 @@
 #define ROUGH_DECREASE 0.15
 #define FEW_OUTLIERS 0.015
 
-/* Images in a wrong minimum drag the others and so raise the noise that outliers are judged by. A
- * loss that gives up on large errors lets go of them. */
-#define STUCK_SCALE_PX 2.0
+/* Images in a wrong minimum, or outliers in a small scene, drag the rest and so raise the noise
+ * that they are judged by. A loss that gives up on large errors lets go of them. */
+#define SUSPECT_SIGMA_PX 1.5
+#define LETTING_GO_PX 2.0
+
 enum { ROBUST_ROUNDS = 8, SCREENINGS = 3 };
 
 typedef struct refinement {
@@ -173,6 +175,16 @@ static rayfit_status solve_screened(refinement *self)
     return RAYFIT_OK;
 }
 
+static rayfit_status retry_if_dragged(refinement *self)
+{
+    const double sigma = noise_now(self).sigma;
+    if (!(sigma > SUSPECT_SIGMA_PX && self->errors->largest > 3 * sigma) &&
+        !find_stuck_images(self->bundle, self->errors))
+        return RAYFIT_OK;
+    TRY(run_under(self, (loss){LOSS_CAUCHY, fmax(LETTING_GO_PX, sigma / 2)}, false));
+    return solve_screened(self);
+}
+
 /* Lets in what the solve brought from behind its camera to where it was seen. */
 static bool review_barred(bundle *self, const bundle_errors *errors)
 {
@@ -204,10 +216,7 @@ static rayfit_status solve_all(refinement *self)
     const bool screens =
         bundle->used && sets_aside(bundle->options->stages[0].loss, bundle->options->stages);
     TRY(screens ? solve_screened(self) : run(self));
-    if (screens && bundle->result->shown.solve.converged && find_stuck_images(bundle, errors)) {
-        TRY(run_under(self, (loss){LOSS_CAUCHY, STUCK_SCALE_PX}, false));
-        TRY(solve_screened(self));
-    }
+    if (screens && bundle->result->shown.solve.converged) TRY(retry_if_dragged(self));
     summarise_errors(bundle, errors);
     if (bundle->arena->failed) return FAIL_MEMORY(self->error);
     if (iterates && bundle->part_count == 1 && bundle_freedoms(bundle) == 7 &&

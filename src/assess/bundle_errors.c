@@ -46,6 +46,7 @@ static void measure_rows(const error_job *job, size_t image, const uint32_t *row
     const lens_projection projection = lens_describe(frame->lens)->projection;
     const bool needs_depth = sees_only_ahead(frame->lens),
                uses_all = job->bundle->used == scene->observation_count;
+    if (count == 0) return;
     double points[PROJECTION_BATCH][3], pixels[PROJECTION_BATCH][2];
     for (uint32_t i = 0; i < count; i++) {
         matrix3_apply(frame->rotation, point_at(scene, scene->observation_point[rows[i]]),

@@ -46,7 +46,7 @@ static void note_points(const assessment *assessment, bool of_stripes)
 static void note_misfits(const assessment *assessment)
 {
     const rig *rig = assessment->rig;
-    offenders of[MISFIT_RIG + 1] = {0}, stripes = {0}, poses = {0};
+    offenders of[MISFIT_SKIPPED + 1] = {0}, stripes = {0}, poses = {0};
     size_t stripe_count = 0;
     for (const board *board = rig->boards; board < rig->boards + rig->board_count; board++) {
         if (board->misfit) ADD_OFFENDER(&of[board->misfit], board_label(rig, board, 0).text);
@@ -60,6 +60,9 @@ static void note_misfits(const assessment *assessment)
         (double)(of[MISFIT_LENS].count + of[MISFIT_RIG].count) > MANY_VIEWS * rig->board_count
             ? RAYFIT_WEAK
             : RAYFIT_GOOD;
+    if (of[MISFIT_SKIPPED].count)
+        result_note(assessment->result, RAYFIT_GOOD, "views_skipped",
+                    "These boards were left out as asked: %s.", of[MISFIT_SKIPPED].list.text);
     if (of[MISFIT_LENS].count)
         result_note(assessment->result, verdict, "bad_views",
                     "These boards fit the lens far worse than the others, and were set aside: %s. "

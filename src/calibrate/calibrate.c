@@ -2,6 +2,8 @@
 #include "assess/assess.h"
 #include "calibrate/stage.h"
 
+#include <stdio.h>
+
 rayfit_status rayfit_calibration_create(const rayfit_capture *capture,
                                         const rayfit_options *options, rayfit_calibration **out,
                                         rayfit_error *error)
@@ -95,12 +97,34 @@ static void end_job(job *job)
     arena_release(&job->scratch);
 }
 
+static rayfit_status skip_views(const job *job)
+{
+    short_text name;
+    for (const char *rest = job->options->skip_views; rest;) {
+        rest = split_text(rest, ",", &name);
+        bool is_known = false;
+        for (board *board = job->rig->boards; board < job->rig->boards + job->rig->board_count;
+             board++) {
+            char index[16];
+            snprintf(index, sizeof index, "#%u", board->view);
+            if (strcmp(name.text, index) != 0 &&
+                strcmp(name.text, job->rig->views[board->view].name) != 0)
+                continue;
+            board->misfit = MISFIT_SKIPPED;
+            is_known = true;
+        }
+        if (!is_known) return REFUSE(job->error, "skip_views: there is no view %s", name.text);
+    }
+    return RAYFIT_OK;
+}
+
 static rayfit_status prepare(job *job)
 {
     rayfit_calibration *calibration = job->calibration;
     if (calibration->next != STAGE_INTRINSICS)
         return rules_check(job->rig, job->options, job->error);
     TRY(rules_apply(job->rig, job->options, job->error));
+    TRY(skip_views(job));
     calibration->is_frozen = job->stage != STAGE_INTRINSICS;
     for (uint32_t v = 0; calibration->is_frozen && v < job->rig->view_count; v++)
         job->rig->views[v].is_placed = job->rig->views[v].is_given;

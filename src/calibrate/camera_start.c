@@ -60,7 +60,7 @@ static void screen_samples(board *boards, uint32_t count, corner_sample *samples
     }
     for (uint32_t i = 0; i < count; i++) {
         samples[i].is_in_no_order &= 2 * misfits < count;
-        if (samples[i].is_in_no_order) boards[i].misfit = MISFIT_LENS;
+        if (samples[i].is_in_no_order && !boards[i].misfit) boards[i].misfit = MISFIT_LENS;
     }
 }
 
@@ -241,7 +241,8 @@ void readmit_boards(const camera_start *start)
     rig *rig = start->job->rig;
     const rig_camera *camera = &rig->cameras[start->camera];
     for (uint32_t b = camera->first_board; b < camera->end_board; b++) {
-        if (!rig->boards[b].misfit || start->samples[b - camera->first_board].is_in_no_order)
+        if (!rig->boards[b].misfit || rig->boards[b].misfit == MISFIT_SKIPPED ||
+            start->samples[b - camera->first_board].is_in_no_order)
             continue;
         rig->boards[b].misfit = MISFIT_NONE;
         place_or_take(start, NULL, b);

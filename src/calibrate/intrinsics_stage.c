@@ -28,7 +28,7 @@ static rayfit_status require_views(const camera_fit *self)
     uint32_t placed = 0, misfits = 0;
     for (uint32_t b = camera->first_board; b < camera->end_board; b++) {
         placed += job->rig->boards[b].is_placed && job->rig->boards[b].kept.count > 0;
-        misfits += job->rig->boards[b].misfit != MISFIT_NONE;
+        misfits += job->rig->boards[b].misfit == MISFIT_LENS;
     }
     if (placed >= needed) return RAYFIT_OK;
     return calibration_fail(

@@ -32,10 +32,12 @@ static void run_photo(void *context, size_t task, int number)
         return;
     examine_photo(&self->set.photos[task], &self->target,
                   options->portable ? ISA_PORTABLE : isa_fastest(),
-                  &self->workers[number].workspace, &self->workers[number].kept, outcome);
+                  options->thumbnails * self->set.count, &self->workers[number].workspace,
+                  &self->workers[number].kept, outcome);
     if (self->is_repeating) return;
     const rayfit_progress progress = {.seconds = clock_seconds() - self->start,
                                       .stage = "detect",
+                                      .verbosity = options->stages[0].verbosity,
                                       .photos_done = atomic_fetch_add(&self->done, 1) + 1,
                                       .photo_count = self->set.count};
     if (number == 0 && options->progress && options->progress(options->progress_context, &progress))

@@ -1,5 +1,6 @@
 #include "detect/examine.h"
 
+#include "detect/thumbnail.h"
 #include "formats/photo/photo.h"
 
 static rayfit_status load(const char *path, const rayfit_image *given, photo_file *file,
@@ -104,8 +105,8 @@ static void keep_stripe(const rayfit_photo *photo, const search *search, const l
     }
 }
 
-void examine_photo(const rayfit_photo *photo, const target *target, isa isa, workspace *workspace,
-                   arena *kept, photo_outcome *out)
+void examine_photo(const rayfit_photo *photo, const target *target, isa isa, size_t thumbnails,
+                   workspace *workspace, arena *kept, photo_outcome *out)
 {
     const double start = clock_seconds();
     photo_file file = {&workspace->photo, has_laser_photo(photo)};
@@ -128,6 +129,8 @@ void examine_photo(const rayfit_photo *photo, const target *target, isa isa, wor
         return;
     }
     out->size = (image_size){file.image.width, file.image.height};
+    if (thumbnails)
+        out->thumbnail = make_thumbnail(&pyramid, thumbnails, kept, &out->thumbnail_size);
     out->is_turned = file.is_turned;
     out->placement = found.placement;
     if (found.placement.match < MATCH_CUT) out->no_board = explain(&search, &found, kept);

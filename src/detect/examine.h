@@ -16,12 +16,15 @@ typedef struct photo_outcome {
     board_point *points; /* in the order of their numbers */
     double (*stripe)[2];
     const char *no_board, *no_stripe; /* why, or NULL */
+    const uint8_t *thumbnail;
+    size_t thumbnail_size;
     double read_seconds, detect_seconds;
 } photo_outcome;
 
-/* What it keeps goes into `kept`, which is marked as failed without memory. */
-void examine_photo(const rayfit_photo *photo, const target *target, isa isa, workspace *workspace,
-                   arena *kept, photo_outcome *out);
+/* What it keeps goes into `kept`, which is marked as failed without memory. `thumbnails` is how
+ * many photos get one, or 0. */
+void examine_photo(const rayfit_photo *photo, const target *target, isa isa, size_t thumbnails,
+                   workspace *workspace, arena *kept, photo_outcome *out);
 
 static inline bool has_laser_photo(const rayfit_photo *photo)
 {

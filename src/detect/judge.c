@@ -183,9 +183,14 @@ static void list_photos(const photo_set *set, bool with_findings)
         const bool is_used = !outcome->no_board;
         const char *reason = is_used ? outcome->no_stripe : outcome->no_board;
         listed[i] = (rayfit_photo_result){
-            arena_string(arena, set->photos[i].camera), arena_string(arena, set->photos[i].view),
-            is_used * outcome->point_count, is_used * outcome->stripe_count,
-            reason ? arena_string(arena, reason) : NULL};
+            arena_string(arena, set->photos[i].camera),
+            arena_string(arena, set->photos[i].view),
+            is_used * outcome->point_count,
+            is_used * outcome->stripe_count,
+            reason ? arena_string(arena, reason) : NULL,
+            outcome->thumbnail ? arena_copy(arena, outcome->thumbnail, outcome->thumbnail_size, 1)
+                               : NULL,
+            outcome->thumbnail_size};
         set->result->shown.observations_used += (size_t)listed[i].points;
         other_layout += is_used && outcome->placement.is_legacy != set->target->is_legacy;
         if (is_used && outcome->placement.origin == ORIGIN_FREE)

@@ -12,4 +12,4 @@ enum { CHECKPOINT_VERSION = 1 };
 enum { CORNER_NUMBERS = sizeof(corner) / sizeof(double) };
 
 static const char *const numbering_names[] = {"given", "changed", "unsettled", NULL};
-static const char *const misfit_names[] = {"none", "lens", "rig", NULL};
+static const char *const misfit_names[] = {"none", "lens", "rig", "skipped", NULL};

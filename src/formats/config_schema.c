@@ -145,7 +145,9 @@ static json_t *key_schema(const config_key *key)
     case KEY_OVERRIDES:
         return json_pack("{ss so}", "type", "array", "items", group_reference());
     case KEY_SYNONYM:
-        return option_schema((const option *)rayfit_option_nearest(key->target, UINT_MAX));
+        return json_with(
+            option_schema((const option *)rayfit_option_nearest(key->target, UINT_MAX)), "x-alias",
+            json_true());
     case KEY_FIX_VIEWS:
         return json_pack("{ss s{s[ss]}}", "type", "array", "items", "type", "integer", "string");
     case KEY_UNUSED:

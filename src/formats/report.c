@@ -290,7 +290,7 @@ static json_t *analysis_json(const rayfit_analysis *analysis)
                   json_from_numbers(analysis->eigenvalues, analysis->eigenvalue_count)));
 }
 
-static json_t *report_json(const rayfit_result *result, const rayfit_timing *timing)
+json_t *report_json(const rayfit_result *result, const rayfit_timing *timing)
 {
     json_t *findings = json_array(), *cameras = json_array();
     for (size_t i = 0; i < result->finding_count; i++)

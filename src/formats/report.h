@@ -8,6 +8,8 @@
 #define REPORT_FORMAT "rayfit-result"
 enum { REPORT_VERSION = 1 };
 
+json_t *report_json(const rayfit_result *result, const rayfit_timing *timing);
+
 /* A stage's entry in the log, without times. */
 json_t *stage_json(const rayfit_stage_report *stage);
 

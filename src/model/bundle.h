@@ -61,11 +61,6 @@ typedef struct bundle {
     uint32_t *frame_part, *point_part; /* or RAYFIT_NONE */
 } bundle;
 
-static inline double *point_at(const rayfit_reconstruction *scene, size_t point)
-{
-    return scene->points + 3 * point;
-}
-
 /* BAL's cost counts a point behind its camera, as that camera's mirror image. */
 static inline bool sees_only_ahead(lens_type lens)
 {

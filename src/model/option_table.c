@@ -47,6 +47,8 @@ const option option_table[] = {
       "chessboard:9x6:25mm, charuco:8x8:25mm:19mm:DICT_4X4_1000, aprilgrid:6x6:88mm:0.3, "
       "circles:10x8:25mm or acircles:7x13:20mm"},
      OPTION_TARGET, JOB(target)},
+    {{"skip_views", CALIBRATE, "LIST", NULL, "views to leave out: names, or # and an index, as in left03,#7"},
+     OPTION_TEXT, JOB(skip_views)},
     {{"filter", CALIBRATE, "PX", NULL, "drop corners further off than this after the first fit"},
      OPTION_NUMBER, JOB(filter), 1e-3, 1e6},
     {{"reference_camera_idx", CALIBRATE, "N", "0", "the camera whose frame is the rig's"},
@@ -87,6 +89,8 @@ const option option_table[] = {
      OPTION_NUMBER, JOB(max_refit_px), 0, 1e6},
     {{"rectify", UNDISTORT, NULL, "false", "also turn a pair's cameras, so that they see a point in one row"},
      OPTION_FLAG, JOB(rectify)},
+    {{"thumbnails", RAYFIT_JOB_REPORT, NULL, "false", "detection keeps a small copy of each photo, for a report"},
+     OPTION_FLAG, JOB(thumbnails)},
     {{"laser", UNDISTORT, NULL, "false", "the pixels are of a stripe, and give points on the laser's plane"},
      OPTION_FLAG, JOB(laser)},
     {{"frame", UNDISTORT, "camera|rig|gripper|base", "camera", "of those points"},

@@ -124,7 +124,8 @@ struct rayfit_options {
     int to; /* a file_format */
     const char *camera;
     double max_refit_px;
-    bool rectify, laser;
+    bool rectify, laser, thumbnails;
+    const char *skip_views;
     int frame;
 
     setting *history; /* all that was set, in order, so that a checkpoint can repeat it */

@@ -77,6 +77,11 @@ static inline uint32_t sensor_of(const rayfit_reconstruction *scene, size_t imag
     return scene->frame_count ? scene->image_sensor[image] : RAYFIT_NONE;
 }
 
+static inline double *point_at(const rayfit_reconstruction *scene, size_t point)
+{
+    return scene->points + 3 * point;
+}
+
 pose image_pose(const rayfit_reconstruction *scene, size_t image);
 
 /* Bundler lists the images that it could not place, with a focal length of zero. */

@@ -58,7 +58,7 @@ static inline uint32_t subset_row(subset subset, uint32_t i)
 }
 
 /* What a board that was set aside as a whole did not fit. */
-typedef enum board_misfit { MISFIT_NONE, MISFIT_LENS, MISFIT_RIG } board_misfit;
+typedef enum board_misfit { MISFIT_NONE, MISFIT_LENS, MISFIT_RIG, MISFIT_SKIPPED } board_misfit;
 
 /* A sighting's part in the calibration. */
 typedef struct board {

@@ -188,3 +188,13 @@ def test_an_image_that_fits_far_worse_than_the_rest_is_named(tmp_path):
     held = "--fix", "intrinsics,poses"
     assert "8.jpg" in message(report("adjust", model, *held, "--loss", "huber:1"), "bad_images")
     assert codes(report("adjust", model, "--loss", "huber:1")) == []
+
+
+@pytest.mark.parametrize("noise, outliers", [(0.5, 0.04), (3, 0)])
+def test_outliers_do_not_hide_behind_a_rough_start(tmp_path, noise, outliers):
+    start = arc(), cube() + np.random.default_rng(0).normal(0, 0.2, (30, 3))
+    model = write_model(tmp_path / "in", arc(), cube(), noise=noise, outliers=outliers, start=start)
+    result = report("adjust", model, *KNOWN)
+    assert 0.9 * noise < result["rms_px"] < 1.4 * noise and bool(result["set_aside"]) == bool(
+        outliers
+    )

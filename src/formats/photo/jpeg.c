@@ -75,15 +75,14 @@ rayfit_status decode_jpeg(FILE *file, photo_file *photo, rayfit_error *error)
     return status;
 }
 
-static void compress(j_compress_ptr encoder, const image *image)
+static void compress(j_compress_ptr encoder, const image *image, int quality)
 {
-    enum { QUALITY = 95 };
     encoder->image_width = image->width;
     encoder->image_height = image->height;
     encoder->input_components = image->channels;
     encoder->in_color_space = image->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(encoder);
-    jpeg_set_quality(encoder, QUALITY, TRUE);
+    jpeg_set_quality(encoder, quality, TRUE);
     jpeg_start_compress(encoder, TRUE);
     while (encoder->next_scanline < encoder->image_height)
         jpeg_write_scanlines(
@@ -91,15 +90,11 @@ static void compress(j_compress_ptr encoder, const image *image)
     jpeg_finish_compress(encoder);
 }
 
-static rayfit_status encode(sink *sink, const void *context, rayfit_error *error)
+char *encode_jpeg(const image *image, int quality, size_t *size)
 {
-    const image *image = context;
-    if (image->bits != 8 || image->channels == 4)
-        return FAIL(error, RAYFIT_ERR_OUTPUT, "a JPEG file cannot hold this photo's channels");
     char *bytes = NULL;
-    size_t size = 0;
-    FILE *memory = open_memstream(&bytes, &size);
-    if (!memory) return FAIL_MEMORY(error);
+    FILE *memory = open_memstream(&bytes, size);
+    if (!memory) return NULL;
     jmp_buf failure;
     struct jpeg_error_mgr errors;
     struct jpeg_compress_struct encoder = {.err = jpeg_std_error(&errors), .client_data = &failure};
@@ -108,14 +103,26 @@ static rayfit_status encode(sink *sink, const void *context, rayfit_error *error
     if (!setjmp(failure)) {
         jpeg_create_compress(&encoder);
         jpeg_stdio_dest(&encoder, memory);
-        compress(&encoder, image);
+        compress(&encoder, image, quality);
         is_written = true;
     }
     jpeg_destroy_compress(&encoder);
-    is_written = fclose(memory) == 0 && is_written;
-    if (is_written) sink_bytes(sink, bytes, size);
+    if (fclose(memory) == 0 && is_written) return bytes;
     free(bytes);
-    return is_written ? RAYFIT_OK : FAIL_MEMORY(error);
+    return NULL;
+}
+
+static rayfit_status encode(sink *sink, const void *context, rayfit_error *error)
+{
+    const image *image = context;
+    if (image->bits != 8 || image->channels == 4)
+        return FAIL(error, RAYFIT_ERR_OUTPUT, "a JPEG file cannot hold this photo's channels");
+    size_t size = 0;
+    char *bytes = encode_jpeg(image, 95, &size);
+    if (!bytes) return FAIL_MEMORY(error);
+    sink_bytes(sink, bytes, size);
+    free(bytes);
+    return RAYFIT_OK;
 }
 
 rayfit_status photo_write_jpeg(const char *path, const image *image, rayfit_error *error)

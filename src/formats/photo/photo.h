@@ -22,6 +22,9 @@ bool is_photo_name(const char *name);
 rayfit_status photo_write_png(const char *path, const image *image, rayfit_error *error);
 rayfit_status photo_write_jpeg(const char *path, const image *image, rayfit_error *error);
 
+/* The same in memory, to be released with free(); NULL without memory. */
+char *encode_jpeg(const image *image, int quality, size_t *size);
+
 /* What the decoders share. */
 
 /* Refuses a size past the limit, or else sets up `image` and gives its first row in `*pixels`. */
