@@ -81,7 +81,8 @@ def test_hand_eye_with_a_laser_and_a_stage_on_another_backend(page, address):
         "Stripes": "stripes",
     }.items():
         choose(page, title, f"scanner/{table}.csv")
-    page.get_by_text("Solver of the stage joint").click()
+    page.get_by_text("Solver of each stage").click()
+    page.get_by_text("Stage joint").click()
     page.get_by_label("joint.backend").select_option("dynamic")
     press(page, "Calibrate")
     expect(page.locator("h1")).to_have_text("Rig, hand-eye and laser calibration")

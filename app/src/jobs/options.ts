@@ -62,12 +62,16 @@ export function optionsForm({ properties }: Schema, adjusts: boolean): Form {
   const view = element(
     "div",
     "",
-    element("div", "fields", ...fields((name) => PROMINENT.includes(name))),
+    element("div", "fields narrow", ...PROMINENT.flatMap((wanted) => fields((name) => name === wanted))),
     group("More options", ...fields((name, one) => !PROMINENT.includes(name) && !isOfSolver(one))),
     group("Solver", ...fields((name, one) => !PROMINENT.includes(name) && isOfSolver(one))),
-    ...stages.map((stage) =>
-      group(`Solver of the stage ${stage}`, ...fields((_, one) => isOfSolver(one), stage)),
-    ),
+    stages.length > 0 &&
+      element(
+        "details",
+        "",
+        element("summary", "", "Solver of each stage"),
+        ...stages.map((stage) => group(`Stage ${stage}`, ...fields((_, one) => isOfSolver(one), stage))),
+      ),
   );
   const values = () =>
     Object.fromEntries(

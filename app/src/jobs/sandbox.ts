@@ -13,7 +13,7 @@ interface Answer {
 }
 
 const SLIDERS = {
-  spoil: { name: "Spoil the guess", min: 0, max: 0.5, step: 0.01, value: 0.15 },
+  spoil: { name: "Spoil guess", min: 0, max: 0.5, step: 0.01, value: 0.15 },
   outliers: { name: "Outliers", min: 0, max: 12, step: 1, value: 0 },
   noise_px: { name: "Noise, px", min: 0.1, max: 3, step: 0.1, value: 0.5 },
   arc_deg: { name: "Arc, degrees", min: 5, max: 180, step: 5, value: 60 },
@@ -115,7 +115,7 @@ export function sandboxPage(): HTMLElement {
           analysis?.spectrum && spectrum(analysis.spectrum.eigenvalues, analysis.spectrum.null),
           card("Findings", ...(findings.length ? findings.map((one) => note(one.message)) : [note("None.")])),
         ),
-        pointScene(report.scene),
+        pointScene(report.scene, 10),
         structure(report.scene),
       );
     });

@@ -123,7 +123,7 @@ function cloud(scene: Scene): THREE.Points {
   );
 }
 
-function build(scene: Scene, sayScale: (scale: number) => void): Content {
+function build(scene: Scene, sayScale: (scale: number) => void, fixedScale?: number): Content {
   const [points, cameras, ellipsoids] = [
     rows(scene.points, 6),
     rows(scene.cameras, 7),
@@ -153,16 +153,18 @@ function build(scene: Scene, sayScale: (scale: number) => void): Content {
   ];
   if (points.length) objects.push(cloud(scene));
   if (ellipsoids.length) {
-    const scale = Math.max(
-      roundDown(
-        (0.03 * radius) /
-          quantile(
-            ellipsoids.map((row) => row[7]),
-            0.8,
-          ),
-      ),
-      1,
-    );
+    const scale =
+      fixedScale ??
+      Math.max(
+        roundDown(
+          (0.03 * radius) /
+            quantile(
+              ellipsoids.map((row) => row[7]),
+              0.8,
+            ),
+        ),
+        1,
+      );
     const paint = new THREE.MeshBasicMaterial({
       color: ORANGE,
       opacity: 0.35,
@@ -193,7 +195,8 @@ function build(scene: Scene, sayScale: (scale: number) => void): Content {
   return { objects, centre: new Vector3(), radius: 1.1 * radius, up, from };
 }
 
-export function pointScene(scene: Scene): HTMLElement {
+/** Unless `fixedScale` is given, ellipsoids are enlarged until they can be seen. */
+export function pointScene(scene: Scene, fixedScale?: number): HTMLElement {
   const remark = element(
     "span",
     "",
@@ -204,6 +207,6 @@ export function pointScene(scene: Scene): HTMLElement {
   return section(
     "In space",
     element("p", "note", "Cameras are blue. ", remark, "Drag to turn, and scroll to zoom."),
-    stage(() => build(scene, sayScale)),
+    stage(() => build(scene, sayScale, fixedScale)),
   );
 }

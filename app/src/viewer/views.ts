@@ -1,9 +1,10 @@
 // The list of views, and the chosen one's photos with their corners and residuals.
 import { type Calibration, type Epipolar, type Report, type View, floats, rows } from "./data";
 import { card, cards, element, figure, note, section, table, tableRow } from "./dom";
-import { ORANGE, type Point, RED, dot, roundDown, sheet, stroke } from "./drawing";
+import { type Point, RED, dot, roundDown, sheet, stroke } from "./drawing";
 
-const GREEN = "#19c37d";
+const GREEN = "#2ee59d";
+const YELLOW = "#ffd21f";
 const CYAN = "#00b8e6";
 
 interface Click {
@@ -108,8 +109,10 @@ export function views(
     const scale = Math.max(roundDown((8 * unit) / Math.max(rms_px ?? 1, 0.001)), 1);
     canvas.className = "photo";
     if (photo?.jpeg) canvas.style.backgroundImage = `url("data:image/jpeg;base64,${photo.jpeg}")`;
+    pen.fillStyle = "#00000059"; // so that marks stand out on white squares too
+    pen.fillRect(0, 0, ...size);
     pen.translate(0.5, 0.5);
-    pen.lineWidth = 0.7 * unit;
+    pen.lineWidth = 1.3 * unit;
     for (const [c, v, x, y] of stripes) if (c === camera && v === view) dot(pen, x, y, 0.7 * unit, "#ff3df2");
     for (const [, , u, v, du, dv, used] of own) {
       stroke(
@@ -118,9 +121,9 @@ export function views(
           [u, v],
           [u + (used ? scale : 1) * du, v + (used ? scale : 1) * dv],
         ],
-        used ? ORANGE : RED,
+        used ? YELLOW : RED,
       );
-      dot(pen, u, v, (used ? 1.1 : 2.2) * unit, used ? GREEN : RED);
+      dot(pen, u, v, (used ? 1.6 : 2.8) * unit, used ? GREEN : RED);
     }
     if (click?.camera === camera) dot(pen, ...click.pixel, 2.5 * unit, CYAN);
     const pair = calibration.epipolar.find(({ from, to }) => from === click?.camera && to === camera);
