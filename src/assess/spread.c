@@ -251,9 +251,10 @@ static double *state_covariance(const assessment *assessment, size_t n, const do
     bool *is_coefficient = NEW(assessment->scratch, bool, n);
     if (assessment->scratch->failed) return NULL;
     hold_omitted(assessment, n, stated, is_coefficient, row);
-    for (size_t k = 0; k < n * n; k++)
-        if (!is_coefficient[k / n] && !is_coefficient[k % n])
-            stated[k] += OMITTED_SHARE * (wide[k] - stated[k]) + offset[k / n] * offset[k % n];
+    for (size_t i = 0, k = 0; i < n; i++)
+        for (size_t j = 0; j < n; j++, k++)
+            if (!is_coefficient[i] && !is_coefficient[j])
+                stated[k] += OMITTED_SHARE * (wide[k] - stated[k]) + offset[i] * offset[j];
     return stated;
 }
 

@@ -93,7 +93,7 @@ static void compress(j_compress_ptr encoder, const image *image, int quality)
 char *encode_jpeg(const image *image, int quality, size_t *size)
 {
     char *bytes = NULL;
-    FILE *memory = open_memstream(&bytes, size);
+    FILE *volatile memory = open_memstream(&bytes, size);
     if (!memory) return NULL;
     jmp_buf failure;
     struct jpeg_error_mgr errors;
