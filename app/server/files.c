@@ -21,17 +21,22 @@ static bool is_inside(const app *app, const char *name)
 {
     path real;
     const size_t length = strcmp(app->root.text, "/") == 0 ? 0 : strlen(app->root.text);
-    return realpath(name, real.text) && strncmp(real.text, app->root.text, length) == 0 && (real.text[length] == '/' || !real.text[length]);
+    return realpath(name, real.text) && strncmp(real.text, app->root.text, length) == 0 &&
+           (real.text[length] == '/' || !real.text[length]);
 }
 
-static bool is_confined_at(const app *app, const char *name, int depth, rayfit_error *error) // NOLINT(misc-no-recursion)
+static bool is_confined_at(const app *app, const char *name, int depth,
+                           rayfit_error *error) // NOLINT(misc-no-recursion)
 {
-    if (!is_inside(app, name)) return refuse(error, "%.900s is not in the app's folder, or is a link out of it", name);
+    if (!is_inside(app, name))
+        return refuse(error, "%.900s is not in the app's folder, or is a link out of it", name);
     DIR *folder = opendir(name);
     if (!folder) return true;
-    bool is_safe = depth < DEPTH_LIMIT || refuse(error, "%.900s lies more than %d folders deep", name, DEPTH_LIMIT);
+    bool is_safe = depth < DEPTH_LIMIT ||
+                   refuse(error, "%.900s lies more than %d folders deep", name, DEPTH_LIMIT);
     for (const struct dirent *entry; is_safe && (entry = readdir(folder));)
-        if (entry->d_type != DT_REG && strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+        if (entry->d_type != DT_REG && strcmp(entry->d_name, ".") != 0 &&
+            strcmp(entry->d_name, "..") != 0)
             is_safe = is_confined_at(app, join(name, entry->d_name).text, depth + 1, error);
     closedir(folder);
     return is_safe;
@@ -52,9 +57,11 @@ json_t *list_folder(app *app, json_t *request, rayfit_error *error)
     for (const struct dirent *entry; (entry = readdir(folder));) {
         const path file = join(name, entry->d_name);
         struct stat kind;
-        if (entry->d_name[0] == '.' || stat(file.text, &kind) != 0 || !is_inside(app, file.text)) continue;
+        if (entry->d_name[0] == '.' || stat(file.text, &kind) != 0 || !is_inside(app, file.text))
+            continue;
         if (S_ISDIR(kind.st_mode) || ++count <= MOST_LISTED)
-            json_array_append_new(entries, json_pack("{ss sb}", "name", entry->d_name, "is_folder", S_ISDIR(kind.st_mode)));
+            json_array_append_new(entries, json_pack("{ss sb}", "name", entry->d_name, "is_folder",
+                                                     S_ISDIR(kind.st_mode)));
     }
     closedir(folder);
     return json_pack("{so sb}", "entries", entries, "is_cut", count > MOST_LISTED);

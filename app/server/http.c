@@ -38,15 +38,19 @@ static json_t *list_options(app *app, json_t *request, rayfit_error *error)
 static const struct route {
     const char *path;
     handler *answer;
-} routes[] = {{"/api/schema", list_options}, {"/api/list", list_folder}, {"/api/run", start_job}, {"/api/state", job_state},
-    {"/api/cancel", cancel_job}, {"/api/report", job_report}, {"/api/export", export_cameras}, {"/api/sandbox", solve_sandbox}, {NULL}};
+} routes[] = {
+    {"/api/schema", list_options},   {"/api/list", list_folder},      {"/api/run", start_job},
+    {"/api/state", job_state},       {"/api/cancel", cancel_job},     {"/api/report", job_report},
+    {"/api/export", export_cameras}, {"/api/sandbox", solve_sandbox}, {NULL}};
 
 static enum MHD_Result reply(connection *to, unsigned status, const char *type, const char *text)
 {
-    struct MHD_Response *response = MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY);
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(strlen(text), (void *)text, MHD_RESPMEM_MUST_COPY);
     if (!response) return MHD_NO;
     MHD_add_response_header(response, "Content-Type", type);
-    MHD_add_response_header(response, "Content-Security-Policy", "default-src 'self'; img-src data:; frame-ancestors 'none'");
+    MHD_add_response_header(response, "Content-Security-Policy",
+                            "default-src 'self'; img-src data:; frame-ancestors 'none'");
     MHD_add_response_header(response, "X-Content-Type-Options", "nosniff");
     MHD_add_response_header(response, "Referrer-Policy", "same-origin");
     MHD_add_response_header(response, "Cache-Control", "no-store");
@@ -65,12 +69,14 @@ static const char *header(connection *from, const char *name)
     return MHD_lookup_connection_value(from, MHD_HEADER_KIND, name);
 }
 
-/* Another site's page can reach loopback, also under a name of its own. A tunnel changes the port. */
+/* Another site's page can reach loopback, also under a name of its own. A tunnel changes the port.
+ */
 static bool is_from_own_page(connection *from)
 {
     const char *host = header(from, "Host") ?: "", *origin = header(from, "Origin");
     const size_t name = strcspn(host, ":");
-    return name == 9 && (strncmp(host, "127.0.0.1", name) == 0 || strncmp(host, "localhost", name) == 0) &&
+    return name == 9 &&
+           (strncmp(host, "127.0.0.1", name) == 0 || strncmp(host, "localhost", name) == 0) &&
            (!origin || (strncmp(origin, "http://", 7) == 0 && strcmp(origin + 7, host) == 0));
 }
 
@@ -87,13 +93,19 @@ static bool has_token(const app *app, connection *from)
 
 static enum MHD_Result serve_page(const app *app, connection *to, const char *url)
 {
-    if (strcmp(url, "/app.js") == 0) return reply(to, MHD_HTTP_OK, "text/javascript; charset=utf-8", app_script);
-    if (strcmp(url, "/app.css") == 0) return reply(to, MHD_HTTP_OK, "text/css; charset=utf-8", app_style);
+    if (strcmp(url, "/app.js") == 0)
+        return reply(to, MHD_HTTP_OK, "text/javascript; charset=utf-8", app_script);
+    if (strcmp(url, "/app.css") == 0)
+        return reply(to, MHD_HTTP_OK, "text/css; charset=utf-8", app_style);
     if (strcmp(url, "/") != 0) return reply_text(to, MHD_HTTP_NOT_FOUND, "There is no such page.");
     char page[512];
-    snprintf(page, sizeof page, "<!doctype html><html lang=\"en\"><meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">"
-        "<title>rayfit</title><link rel=\"icon\" href=\"data:,\"><link rel=\"stylesheet\" href=\"app.css?token=%s\">"
-        "<body><script src=\"app.js?token=%s\"></script></html>", app->token, app->token);
+    snprintf(page, sizeof page,
+             "<!doctype html><html lang=\"en\"><meta name=\"viewport\" "
+             "content=\"width=device-width, initial-scale=1\">"
+             "<title>rayfit</title><link rel=\"icon\" href=\"data:,\"><link rel=\"stylesheet\" "
+             "href=\"app.css?token=%s\">"
+             "<body><script src=\"app.js?token=%s\"></script></html>",
+             app->token, app->token);
     return reply(to, MHD_HTTP_OK, "text/html; charset=utf-8", page);
 }
 
@@ -105,9 +117,11 @@ static enum MHD_Result serve_call(app *app, connection *to, const char *url, con
     if (!route->path) return reply_text(to, MHD_HTTP_NOT_FOUND, "There is no such call.");
     rayfit_error error = {"out of memory"};
     json_t *request = json_loadb(body->text, body->size, 0, NULL),
-           *answer = json_is_object(request) ? route->answer(app, request, &error) : refuse(&error, "the request is no JSON object");
+           *answer = json_is_object(request) ? route->answer(app, request, &error)
+                                             : refuse(&error, "the request is no JSON object");
     char *text = answer ? json_dumps(answer, JSON_COMPACT) : NULL;
-    const enum MHD_Result result = text ? reply(to, MHD_HTTP_OK, "application/json", text) : reply_text(to, MHD_HTTP_BAD_REQUEST, error.message);
+    const enum MHD_Result result = text ? reply(to, MHD_HTTP_OK, "application/json", text)
+                                        : reply_text(to, MHD_HTTP_BAD_REQUEST, error.message);
     free(text);
     json_decref(answer);
     json_decref(request);
@@ -115,16 +129,19 @@ static enum MHD_Result serve_call(app *app, connection *to, const char *url, con
 }
 
 /* Called once with the headers, then with each piece of the body, and then with none. */
-static enum MHD_Result on_request(void *context, connection *from, const char *url, const char *method, const char *version,
-    const char *piece, size_t *size, void **state)
+static enum MHD_Result on_request(void *context, connection *from, const char *url,
+                                  const char *method, const char *version, const char *piece,
+                                  size_t *size, void **state)
 {
     (void)version;
     body *body = *state;
     if (!body) {
         if (!is_from_own_page(from) || !has_token(context, from))
-            return reply_text(from, MHD_HTTP_FORBIDDEN, "Open the address that 'rayfit app' printed.");
+            return reply_text(from, MHD_HTTP_FORBIDDEN,
+                              "Open the address that 'rayfit app' printed.");
         if (strcmp(method, "GET") == 0) return serve_page(context, from, url);
-        if (strcmp(method, "POST") != 0) return reply_text(from, MHD_HTTP_METHOD_NOT_ALLOWED, "Only GET and POST are served.");
+        if (strcmp(method, "POST") != 0)
+            return reply_text(from, MHD_HTTP_METHOD_NOT_ALLOWED, "Only GET and POST are served.");
         if (strtoull(header(from, "Content-Length") ?: "0", NULL, 10) > REQUEST_LIMIT)
             return reply_text(from, 413, "A request has at most 64 kB.");
         *state = calloc(1, sizeof *body);
@@ -138,7 +155,8 @@ static enum MHD_Result on_request(void *context, connection *from, const char *u
     return MHD_YES;
 }
 
-static void on_end(void *context, connection *from, void **state, enum MHD_RequestTerminationCode why)
+static void on_end(void *context, connection *from, void **state,
+                   enum MHD_RequestTerminationCode why)
 {
     (void)context, (void)from, (void)why;
     free(*state);
@@ -148,6 +166,7 @@ static void on_end(void *context, connection *from, void **state, enum MHD_Reque
 struct MHD_Daemon *start_server(app *app, int port)
 {
     const struct sockaddr_in loopback = {AF_INET, htons((uint16_t)port), {htonl(INADDR_LOOPBACK)}};
-    return MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, (uint16_t)port, NULL, NULL, on_request, app, MHD_OPTION_SOCK_ADDR, &loopback,
-        MHD_OPTION_NOTIFY_COMPLETED, on_end, NULL, MHD_OPTION_CONNECTION_TIMEOUT, 60U, MHD_OPTION_END);
+    return MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, (uint16_t)port, NULL, NULL, on_request,
+                            app, MHD_OPTION_SOCK_ADDR, &loopback, MHD_OPTION_NOTIFY_COMPLETED,
+                            on_end, NULL, MHD_OPTION_CONNECTION_TIMEOUT, 60U, MHD_OPTION_END);
 }

@@ -28,7 +28,8 @@ static void open_browser(const app *app, const char *address)
     fclose(file);
     pid_t opener = 0;
     if (getenv("DISPLAY") || getenv("WAYLAND_DISPLAY"))
-        posix_spawnp(&opener, "xdg-open", NULL, NULL, (char *[]){"xdg-open", page.text, NULL}, environ);
+        posix_spawnp(&opener, "xdg-open", NULL, NULL, (char *[]){"xdg-open", page.text, NULL},
+                     environ);
 }
 
 static int serve(app *app, int port, bool opens_browser)
@@ -42,7 +43,8 @@ static int serve(app *app, int port, bool opens_browser)
     struct MHD_Daemon *server = start_server(app, port);
     if (!server) return fail("cannot listen on that port");
     char address[128];
-    snprintf(address, sizeof address, "http://127.0.0.1:%d/?token=%s", MHD_get_daemon_info(server, MHD_DAEMON_INFO_BIND_PORT)->port, app->token);
+    snprintf(address, sizeof address, "http://127.0.0.1:%d/?token=%s",
+             MHD_get_daemon_info(server, MHD_DAEMON_INFO_BIND_PORT)->port, app->token);
     printf("%s\nserves %s. Ctrl-C stops it.\n", address, app->root.text);
     fflush(stdout);
     pthread_sigmask(SIG_SETMASK, &before, NULL); /* the browser inherits the mask */
@@ -63,7 +65,8 @@ int main(int count, char **arguments)
     if (!realpath("/proc/self/exe", own.text)) return fail("cannot find the program");
     app.program = join(dirname(own.text), "rayfit");
     if (!realpath(getenv("TMPDIR") ?: "/tmp", temporary.text)) return fail("no temporary folder");
-    if (!realpath(arguments[1], app.root.text) || chdir(app.root.text) != 0) return fail(arguments[1]);
+    if (!realpath(arguments[1], app.root.text) || chdir(app.root.text) != 0)
+        return fail(arguments[1]);
     if (getrandom(secret, sizeof secret, 0) != sizeof secret) return fail("cannot make a token");
     for (size_t i = 0; i < sizeof secret; i++)
         snprintf(app.token + 2 * i, 3, "%02x", secret[i]);

@@ -36,7 +36,8 @@ static void project(const scene *self, size_t observation, double pixel[2])
     const double *point = self->points[self->seen[observation]];
     rayfit_pose_to_matrix(&self->poses[self->images[observation]], (double *)matrix);
     for (int k = 0; k < 3; k++)
-        local[k] = matrix[k][0] * point[0] + matrix[k][1] * point[1] + matrix[k][2] * point[2] + matrix[k][3];
+        local[k] = matrix[k][0] * point[0] + matrix[k][1] * point[1] + matrix[k][2] * point[2] +
+                   matrix[k][3];
     rayfit_camera_project(&self->camera, 1, local, pixel, NULL);
 }
 
@@ -69,7 +70,9 @@ static void observe(scene *self, const settings *given)
 
 static void build(scene *self, const settings *given)
 {
-    *self = (scene){{1, (size_t)given->cameras, POINTS, 0, &self->camera, self->image_camera, self->poses, (double *)self->points, self->images, self->seen, (double *)self->pixels},
+    *self = (scene){{1, (size_t)given->cameras, POINTS, 0, &self->camera, self->image_camera,
+                     self->poses, (double *)self->points, self->images, self->seen,
+                     (double *)self->pixels},
                     {"pinhole", 480, 360, {500, 500, 239.5, 179.5}}};
     for (int c = 0; c < given->cameras; c++) {
         const double half = given->arc_deg * M_PI / 360 * (c / (given->cameras - 1.0) - 0.5);
@@ -86,14 +89,20 @@ static void build(scene *self, const settings *given)
 static json_t *describe(const scene *self, const rayfit_result *result, rayfit_error *error)
 {
     rayfit_report *report = NULL;
-    char *text = rayfit_report_create(&report, error) == RAYFIT_OK && rayfit_report_add_result(report, result, &self->shown, error) == RAYFIT_OK ? rayfit_report_json(report) : NULL;
+    char *text = rayfit_report_create(&report, error) == RAYFIT_OK &&
+                         rayfit_report_add_result(report, result, &self->shown, error) == RAYFIT_OK
+                     ? rayfit_report_json(report)
+                     : NULL;
     json_t *observations = json_array();
     for (size_t i = 0; i < self->shown.observation_count; i++) {
         double pixel[2];
         project(self, i, pixel);
-        json_array_append_new(observations, json_pack("[iffff]", (int)self->images[i], self->pixels[i][0], self->pixels[i][1], pixel[0], pixel[1]));
+        json_array_append_new(observations,
+                              json_pack("[iffff]", (int)self->images[i], self->pixels[i][0],
+                                        self->pixels[i][1], pixel[0], pixel[1]));
     }
-    json_t *answer = json_pack("{so so}", "observations", observations, "report", text ? json_loads(text, 0, NULL) : NULL);
+    json_t *answer = json_pack("{so so}", "observations", observations, "report",
+                               text ? json_loads(text, 0, NULL) : NULL);
     free(text);
     rayfit_report_destroy(report);
     return answer;
@@ -103,14 +112,20 @@ json_t *solve_sandbox(app *app, json_t *request, rayfit_error *error)
 {
     (void)app;
     settings given;
-    if (json_unpack(request, "{si si sF sF sF}", "cameras", &given.cameras, "outliers", &given.outliers, "arc_deg", &given.arc_deg, "noise_px", &given.noise_px, "spoil", &given.spoil) != 0 ||
+    if (json_unpack(request, "{si si sF sF sF}", "cameras", &given.cameras, "outliers",
+                    &given.outliers, "arc_deg", &given.arc_deg, "noise_px", &given.noise_px,
+                    "spoil", &given.spoil) != 0 ||
         given.cameras < 2 || given.cameras > MOST_CAMERAS || given.outliers > POINTS)
-        return refuse(error, "the sandbox takes 2 to %d cameras, and up to %d outliers", MOST_CAMERAS, POINTS);
+        return refuse(error, "the sandbox takes 2 to %d cameras, and up to %d outliers",
+                      MOST_CAMERAS, POINTS);
     scene made;
     build(&made, &given);
     rayfit_options *options = rayfit_options_create();
     rayfit_result *result = NULL;
-    if (options && rayfit_options_parse(options, "{\"fix\": \"intrinsics\", \"analyse\": \"spectrum,covariance\"}", error) == RAYFIT_OK &&
+    if (options &&
+        rayfit_options_parse(options,
+                             "{\"fix\": \"intrinsics\", \"analyse\": \"spectrum,covariance\"}",
+                             error) == RAYFIT_OK &&
         set_options(options, json_object_get(request, "options"), error))
         rayfit_adjust(&made.shown, options, &result, error);
     json_t *answer = result ? describe(&made, result, error) : NULL;

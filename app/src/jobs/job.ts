@@ -1,6 +1,6 @@
 // A page that sets up a job, follows it, and shows its result.
 import type { Report } from "../viewer/data";
-import { card, element, note } from "../viewer/dom";
+import { card, element } from "../viewer/dom";
 import { viewer } from "../viewer/viewer";
 import { button, download, field, menu, textBox } from "./controls";
 import { type Schema, optionsForm } from "./options";
@@ -55,10 +55,13 @@ function complaints({ log }: State): string {
 }
 
 function takeAway(page: string, command: string, hasCameras: boolean): HTMLElement {
-  const [format, remark] = [menu(Object.keys(FORMATS), Object.values(FORMATS)), note("")];
+  const [format, remark] = [menu(Object.keys(FORMATS), Object.values(FORMATS)), element("p", "failure")];
+  const slack = textBox("max refit px: 0.25");
+  slack.ariaLabel = "max_refit_px";
   const save = async () => {
     const { files, remarks } = await ask<{ files: Record<string, string>; remarks: string[] }>("export", {
       name: format.value,
+      options: slack.value ? { max_refit_px: slack.value } : {},
     });
     for (const [name, content] of Object.entries(files)) download(name, content);
     remark.textContent = remarks.join(" ");
@@ -70,6 +73,7 @@ function takeAway(page: string, command: string, hasCameras: boolean): HTMLEleme
       "div",
       "actions",
       hasCameras && format,
+      hasCameras && slack,
       hasCameras && button("Download cameras", () => attempt(remark, save)),
       button("Download report", () => download("report.html", page)),
       button("Copy command", () => attempt(remark, () => navigator.clipboard.writeText(command))),
@@ -105,20 +109,23 @@ export function jobPage(schema: Schema, adjusts: boolean): HTMLElement {
       options,
       output: output.value.trim(),
     });
-    outcome.replaceChildren();
+    // A result with views switched off stays, faded, so that a bad choice can be undone.
+    if (skipped.size === 0) outcome.replaceChildren();
+    outcome.classList.add("stale");
     [run.disabled, cancel.hidden] = [true, false];
     const state = await follow(status).finally(() => ([run.disabled, cancel.hidden] = [false, true]));
     status.textContent = state.exit_status < 0 ? "Stopped." : "";
     if (state.exit_status < 0) return;
     if (state.exit_status > 0) {
-      skipped.clear(); // their switches are gone with the result
+      failure.scrollIntoView();
       throw new Error(complaints(state));
     }
     const page = (await ask<Record<string, string>>("report"))["report.html"];
     const data = page.indexOf(DATA_TAG) + DATA_TAG.length;
     const report = JSON.parse(page.slice(data, page.indexOf("<", data))) as Report;
     const line = [...command, ...(adjusts ? [] : ["-o", "calibration"])].map(quoted).join(" ");
-    outcome.append(
+    outcome.classList.remove("stale");
+    outcome.replaceChildren(
       takeAway(page, line, !adjusts),
       viewer(report, { skipped, again: button("Solve again", start) }),
     );

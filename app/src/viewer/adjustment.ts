@@ -155,15 +155,18 @@ function build(scene: Scene, sayScale: (scale: number) => void, fixedScale?: num
   if (ellipsoids.length) {
     const scale =
       fixedScale ??
-      Math.max(
-        roundDown(
-          (0.03 * radius) /
-            quantile(
-              ellipsoids.map((row) => row[7]),
-              0.8,
-            ),
+      Math.min(
+        1e4,
+        Math.max(
+          roundDown(
+            (0.03 * radius) /
+              quantile(
+                ellipsoids.map((row) => row[7]),
+                0.8,
+              ),
+          ),
+          1,
         ),
-        1,
       );
     const paint = new THREE.MeshBasicMaterial({
       color: ORANGE,
@@ -192,7 +195,7 @@ function build(scene: Scene, sayScale: (scale: number) => void, fixedScale?: num
     .projectOnPlane(up)
     .normalize()
     .addScaledVector(up, 0.8);
-  return { objects, centre: new Vector3(), radius: 1.1 * radius, up, from };
+  return { objects, centre: new Vector3(), radius: 1.3 * radius, up, from };
 }
 
 /** Unless `fixedScale` is given, ellipsoids are enlarged until they can be seen. */

@@ -46,6 +46,7 @@ export interface View {
 
 export interface HandEye {
   mount: string;
+  chain_rms_px?: number | null;
   gripper_from_rig?: Pose;
   base_from_target?: Pose;
   rig_from_base?: Pose;

@@ -16,19 +16,20 @@ function distortion(name: string, size: Size, lens: Lens): HTMLElement {
   const { canvas, pen, unit } = sheet(...size, "The lens's distortion");
   const nodes = rows(lens.distortion, 4);
   const lengths = nodes.map(([u, v, x, y]) => Math.hypot(u - x, v - y));
-  const scale = roundDown(Math.min(size[0] / 14 / quantile(lengths, 0.95), 100));
+  const scale = roundDown(Math.min(size[0] / 20 / quantile(lengths, 0.7), 100));
   nodes.forEach(([u, v, x, y], i) => {
+    const shown = Math.min(scale, size[0] / 10 / lengths[i]);
     stroke(
       pen,
       [
         [u, v],
-        [u + scale * (x - u), v + scale * (y - v)],
+        [u + shown * (x - u), v + shown * (y - v)],
       ],
       BLUE,
     );
     dot(pen, u, v, 1.4 * unit, Number.isFinite(lengths[i]) ? BLUE : RED);
   });
-  const text = `Where undistorting moves each dot, drawn ×${figure(scale)}; at most ${figure(quantile(lengths, 1))} px.`;
+  const text = `Where undistorting moves each dot, drawn ×${figure(scale)}; at most ${figure(quantile(lengths, 1))} px. The longest lines are cut, and red dots have no place in a pinhole's picture.`;
   return card(`${name}: distortion`, canvas, note(text));
 }
 
@@ -44,7 +45,11 @@ function uncertainty(name: string, size: Size, grid: Grid, advice = ""): HTMLEle
   for (let row = 1; row < grid.length; row += 2)
     for (let column = 1; column < grid[row].length; column += 2)
       label(pen, figure(grid[row][column], 2), column * width, row * height);
-  return card(`${name}: uncertainty`, canvas, note(`One sigma of a ray's pixel; grey is unknown. ${advice}`));
+  return card(
+    `${name}: uncertainty`,
+    canvas,
+    note(`One sigma of a ray's pixel; grey is unknown. ${advice && `To narrow this map: ${advice}`}`),
+  );
 }
 
 export function lenses(cameras: Camera[], calibration: Calibration, corners: Float32Array[]): HTMLElement {

@@ -10,7 +10,7 @@ const TITLES: Record<string, string> = {
   rig_handeye: "Rig and hand-eye calibration",
   laserline_device: "Camera and laser calibration",
   rig_laserline_device: "Rig and laser calibration",
-  rig_handeye_laserline: "Rig, hand-eye and laser calibration",
+  rig_handeye_laserline: "Hand-eye and laser calibration",
   bundle_adjustment: "Bundle adjustment",
 };
 const MEANINGS = {
@@ -20,6 +20,8 @@ const MEANINGS = {
 };
 
 export function titleOf(result: Result): string {
+  if (result.workflow === "bundle_adjustment" && result.observations?.used === 0 && result.solve)
+    return "Pose graph";
   return TITLES[result.workflow ?? ""] ?? "Cameras";
 }
 
@@ -35,9 +37,15 @@ export function verdict(result: Result): HTMLElement {
       "div",
       "facts",
       rms_px != null && fact(`${rms_px.toFixed(3)} px`, "RMS error"),
+      result.handeye?.chain_rms_px != null &&
+        fact(`${result.handeye.chain_rms_px.toFixed(3)} px`, "through the robot's poses as given"),
       !!observations?.used && fact(observations.used.toLocaleString("en"), "observations"),
       !!observations?.used && fact(observations.rejected.toLocaleString("en"), "set aside"),
-      !!result.views?.length && fact(String(result.views.length), "views"),
+      !!result.views?.length &&
+        fact(
+          String(result.views.filter((view) => view.corners !== 0 && view.rig_from_target).length),
+          "views used",
+        ),
     ),
     element(
       "ul",

@@ -102,9 +102,10 @@ function build({ cameras, views = [], handeye }: Result, calibration: Calibratio
     axes.applyMatrix4(chain(carried, gripperFromCarried.clone().invert()));
     objects.push(axes);
   }
+  if (handeye) objects.push(new THREE.AxesHelper(0.3 * reach));
   const bounds = objects.reduce((box, object) => box.expandByObject(object), new THREE.Box3());
   const { center: centre, radius } = bounds.getBoundingSphere(new THREE.Sphere());
-  if (handeye) objects.push(new THREE.AxesHelper(0.3 * reach));
+
   return handeye
     ? { objects, centre, radius, up: new Vector3(0, 0, 1), from: new Vector3(1, -1, 0.6) }
     : { objects, centre, radius, up: new Vector3(0, -1, 0), from: new Vector3(1, -0.5, -0.5) };
