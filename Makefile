@@ -47,6 +47,7 @@ sanitize: $(VENV)/ready
 lint: $(VENV)/ready app/node_modules
 	@scripts/install-packages build test lint
 	@cmake -S . -B build -DRAYFIT_TESTS=ON --log-level=WARNING
+	@sed -i 's/ -fno-gnu-unique//' build/compile_commands.json # only GCC knows it
 	$(VENV)/bin/clang-format --dry-run -Werror $(C_FILES)
 	echo $(filter-out %.h bench/ceres_adjust.cpp,$(C_FILES)) | xargs -n 1 -P $(JOBS) clang-tidy -p build --quiet
 	$(VENV)/bin/ruff check
