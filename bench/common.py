@@ -3,6 +3,8 @@
 import json
 import statistics
 import subprocess
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,3 +21,12 @@ def rayfit(*arguments: object, may_fail: bool = False) -> Any:
 
 def print_ratios(ratios: list[float]) -> None:
     print(f"geometric mean {statistics.geometric_mean(ratios):.1f}x, least {min(ratios):.1f}x")
+
+
+def timed(job: Callable[[], object], runs: int = 1) -> float:
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times)

@@ -9,7 +9,6 @@ import argparse
 import shutil
 import subprocess
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
@@ -18,7 +17,7 @@ from typing import Any
 import numpy as np
 import pycolmap
 
-from common import print_ratios, rayfit
+from common import print_ratios, rayfit, timed
 
 
 def cost(folder: Path) -> float:
@@ -53,15 +52,6 @@ def perturb(source: Path, folder: Path) -> Path:
     folder.mkdir()
     (model.write_text if (source / "cameras.txt").exists() else model.write_binary)(folder)
     return folder
-
-
-def timed(job: Callable[[], object], runs: int = 1) -> float:
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
 
 
 def adjuster(model: Any, tolerance: float) -> Any:

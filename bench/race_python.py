@@ -6,31 +6,21 @@ Run it after `make test`, which builds the package. Each time is the best of sev
 import argparse
 import os
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 
 import cv2
 import numpy as np
 
-from common import BUILD, print_ratios
+from common import BUILD, print_ratios, timed
 from common import rayfit as run_program
 
 sys.path.insert(0, str(BUILD / "python"))
 import rayfit  # noqa: E402
 
 
-def best_time(job: Callable[[], object], repeats: int = 15) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
 def race(name: str, theirs: Callable[[], object], ours: Callable[[], object]) -> float:
-    their_time, our_time = best_time(theirs, 7), best_time(ours)
+    their_time, our_time = timed(theirs, 7), timed(ours, 15)
     ratio = their_time / our_time
     print(f"{name}: OpenCV {their_time * 1e3:.2f} ms, rayfit {our_time * 1e3:.2f} ms, {ratio:.1f}x")
     return ratio
@@ -55,7 +45,7 @@ def race_adjust(path: str, threads: int) -> None:
     ours, own = [], []
     for _ in range(7):
         scene = rayfit.Reconstruction.read(path)
-        ours.append(best_time(partial(rayfit.adjust, scene, threads=threads), 1))
+        ours.append(timed(partial(rayfit.adjust, scene, threads=threads), 1))
         timing = run_program("adjust", path, "--threads", threads)["timing"]
         own.append(timing["solve"] + timing["assess"])
     print(f"{path}: {min(ours) * 1e3:.1f} ms, {min(ours) / min(own):.2f} of the program's")
@@ -85,7 +75,7 @@ def race_undistort(width: int, height: int, threads: int) -> None:
         name = f"{width}x{height}x{channels}"
         race(f"{name}, once", partial(cv2.undistort, photo, k, d), partial(once, photo))
         remaps = [partial(cv2.remap, photo, *pair, cv2.INTER_LINEAR) for pair in maps]
-        race(f"{name}, map kept", min(remaps, key=best_time), partial(warp, photo))
+        race(f"{name}, map kept", min(remaps, key=partial(timed, runs=15)), partial(warp, photo))
 
 
 def main() -> None:

@@ -17,6 +17,14 @@ static bool has_any(const double *list, int first, int end)
     return found;
 }
 
+/* Where in the list the lens's coefficient `index` stands. Its tilt follows its own. */
+static int place_in_list(lens_type lens, int index)
+{
+    const int own = lens_describe(lens)->coefficients;
+    if (index >= own) return TILT + index - own;
+    return lens.model == LENS_THIN_PRISM && index >= RATIONAL ? index + PRISM - RATIONAL : index;
+}
+
 rayfit_status lens_from_opencv(const double *list, int count, lens_type *lens, double *params,
                                rayfit_error *error)
 {
@@ -38,11 +46,8 @@ rayfit_status lens_from_opencv(const double *list, int count, lens_type *lens, d
                         : count       ? LENS_OPENCV5
                                       : LENS_PINHOLE,
                         has_any(all, TILT, OPENCV_COEFFICIENTS)};
-    const int own = lens_describe(*lens)->coefficients;
-    for (int i = 0; i < own + 2 * lens->tilted; i++)
-        params[FIRST_COEFFICIENT + i] = all[i >= own                     ? TILT + i - own
-                                            : has_prism && i >= RATIONAL ? i + PRISM - RATIONAL
-                                                                         : i];
+    for (int i = 0; i < lens_size(*lens) - FIRST_COEFFICIENT; i++)
+        params[FIRST_COEFFICIENT + i] = all[place_in_list(*lens, i)];
     return RAYFIT_OK;
 }
 
@@ -52,10 +57,8 @@ int lens_to_opencv(const rayfit_camera *camera, double list[OPENCV_COEFFICIENTS]
     const int own = lens_describe(lens)->coefficients;
     const bool has_prism = lens.model == LENS_THIN_PRISM;
     memset(list, 0, OPENCV_COEFFICIENTS * sizeof *list);
-    for (int i = 0; i < own + 2 * lens.tilted; i++)
-        list[i >= own                     ? TILT + i - own
-             : has_prism && i >= RATIONAL ? i + PRISM - RATIONAL
-                                          : i] = camera->params[FIRST_COEFFICIENT + i];
+    for (int i = 0; i < lens_size(lens) - FIRST_COEFFICIENT; i++)
+        list[place_in_list(lens, i)] = camera->params[FIRST_COEFFICIENT + i];
     return lens.tilted ? OPENCV_COEFFICIENTS : has_prism ? TILT : own;
 }
 
