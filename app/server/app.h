@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <limits.h>
 #include <rayfit/rayfit.h>
+#include <spawn.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -45,6 +46,10 @@ void remove_tree(const char *folder);
 /* jobs.c */
 handler start_job, job_state, cancel_job, job_report, export_cameras;
 void stop_job(app *app);
+
+/* As posix_spawnp(), with the signals that the server blocks let through. */
+int start_program(pid_t *out, const char *program, const posix_spawn_file_actions_t *files,
+                  char *const *arguments);
 
 /* Sets an object of names and texts. */
 bool set_options(rayfit_options *options, json_t *given, rayfit_error *error);

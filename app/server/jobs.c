@@ -3,7 +3,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -89,6 +89,20 @@ static bool add_output(json_t *words, const char *name, rayfit_error *error)
     return json_array_append_new(words, json_sprintf("--output=%s", name)) == 0;
 }
 
+int start_program(pid_t *out, const char *program, const posix_spawn_file_actions_t *files,
+                  char *const *arguments)
+{
+    posix_spawnattr_t attributes;
+    sigset_t none;
+    sigemptyset(&none);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    posix_spawnattr_setsigmask(&attributes, &none);
+    const int failure = posix_spawnp(out, program, files, &attributes, arguments, environ);
+    posix_spawnattr_destroy(&attributes);
+    return failure;
+}
+
 static bool spawn(app *app, json_t *words, rayfit_error *error)
 {
     char *arguments[WORD_LIMIT + 1] = {0};
@@ -100,18 +114,10 @@ static bool spawn(app *app, json_t *words, rayfit_error *error)
     mkdir(in_results(app, "").text, 0700);
     const path log = in_results(app, "log");
     posix_spawn_file_actions_t files;
-    posix_spawnattr_t attributes;
-    sigset_t none;
-    sigemptyset(&none);
     posix_spawn_file_actions_init(&files);
     posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawn_file_actions_addopen(&files, STDERR_FILENO, log.text, O_WRONLY | O_CREAT, 0600);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
-    posix_spawnattr_setsigmask(&attributes, &none);
-    const int failure =
-        posix_spawn(&app->job, app->program.text, &files, &attributes, arguments, environ);
-    posix_spawnattr_destroy(&attributes);
+    const int failure = start_program(&app->job, app->program.text, &files, arguments);
     posix_spawn_file_actions_destroy(&files);
     if (failure) app->job = 0;
     return !failure || refuse(error, "cannot start the program: %s", strerror(failure));

@@ -5,7 +5,7 @@
 #include <libgen.h>
 #include <microhttpd.h>
 #include <signal.h>
-#include <spawn.h>
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,18 +28,17 @@ static void open_browser(const app *app, const char *address)
     fclose(file);
     pid_t opener = 0;
     if (getenv("DISPLAY") || getenv("WAYLAND_DISPLAY"))
-        posix_spawnp(&opener, "xdg-open", NULL, NULL, (char *[]){"xdg-open", page.text, NULL},
-                     environ);
+        start_program(&opener, "xdg-open", NULL, (char *[]){"xdg-open", page.text, NULL});
 }
 
 static int serve(app *app, int port, bool opens_browser)
 {
-    sigset_t endings, before;
+    sigset_t endings;
     sigemptyset(&endings);
     sigaddset(&endings, SIGINT);
     sigaddset(&endings, SIGTERM);
     sigaddset(&endings, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &endings, &before);
+    pthread_sigmask(SIG_BLOCK, &endings, NULL);
     struct MHD_Daemon *server = start_server(app, port);
     if (!server) return fail("cannot listen on that port");
     char address[128];
@@ -47,9 +46,7 @@ static int serve(app *app, int port, bool opens_browser)
              MHD_get_daemon_info(server, MHD_DAEMON_INFO_BIND_PORT)->port, app->token);
     printf("%s\nserves %s. Ctrl-C stops it.\n", address, app->root.text);
     fflush(stdout);
-    pthread_sigmask(SIG_SETMASK, &before, NULL); /* the browser inherits the mask */
     if (opens_browser) open_browser(app, address);
-    pthread_sigmask(SIG_BLOCK, &endings, NULL);
     sigwait(&endings, &(int){0});
     MHD_stop_daemon(server);
     stop_job(app);
