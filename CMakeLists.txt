@@ -78,7 +78,7 @@ set(programs_library rayfit)
 if(SKBUILD)
   set(programs_library rayfit_shared) # so that a wheel has the code once
 endif()
-target_link_libraries(rayfit_cli PRIVATE ${programs_library} m)
+target_link_libraries(rayfit_cli PRIVATE ${programs_library} pthread m)
 
 include(cmake/libraries.cmake)
 include(cmake/viewer.cmake)

@@ -1,30 +1,34 @@
-"""What `-o` with its report adds to a run from photos, and how large the report is."""
+"""What the report adds to `calibrate -o` from photos, beside a build without the viewer."""
 
 import argparse
 import statistics
+import subprocess
 import tempfile
 import time
 from pathlib import Path
 
-from common import rayfit
+from common import BUILD
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("plain", help="a program built with -DRAYFIT_VIEWER=OFF")
     parser.add_argument("sets", nargs="+", metavar="FOLDER[,FOLDER]=TARGET")
-    for entry in parser.parse_args().sets:
+    arguments = parser.parse_args()
+    for entry in arguments.sets:
         folders, target = entry.split("=")
         times: list[list[float]] = [[], []]
-        with tempfile.TemporaryDirectory() as scratch:
-            for repeat in range(22):
-                output = ["-o", scratch] * (repeat % 2)
+        for repeat in range(62):
+            program = [arguments.plain, BUILD / "rayfit"][repeat % 2]
+            with tempfile.TemporaryDirectory() as scratch:
+                words = ["calibrate", *folders.split(","), "--target", target, "-o", scratch]
                 start = time.perf_counter()
-                rayfit("calibrate", *folders.split(","), "--target", target, *output)
+                subprocess.run([program, *words], check=True, capture_output=True)
                 times[repeat % 2].append(time.perf_counter() - start)
-            size = Path(scratch, "report.html").stat().st_size
-        plain, written = map(statistics.median, times)
+                size = sum(page.stat().st_size for page in Path(scratch).glob("report.html"))
+        plain, full = map(statistics.median, times)
         print(
-            f"{folders}: {1e3 * plain:.0f} ms, with all files {written / plain:.2f} of that; {size / 1e6:.1f} MB"
+            f"{folders}: {1e3 * plain:.0f} ms, {full / plain:.2f} of that with {size / 1e6:.1f} MB"
         )
 
 

@@ -1,6 +1,7 @@
 #include "cli.h"
 
 #include <limits.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -165,37 +166,60 @@ static rayfit_status write_camera_files(invocation *call, rayfit_result *result,
     return status == RAYFIT_ERR_DATA ? RAYFIT_OK : status;
 }
 
-/* Without the viewer, an earlier run's report must not pass for this one's. */
-static rayfit_status write_report(invocation *call, const rayfit_result *result)
+typedef struct page_job {
+    rayfit_report *report;
+    const rayfit_result *result;
+    path file;
+    rayfit_status status;
+    rayfit_error error;
+} page_job;
+
+static void *write_page(void *context)
 {
-    const path file = in_output_folder(call, output_names[REPORT_FILE]);
-    if (!call->report) {
-        unlink(file.text);
-        return RAYFIT_OK;
+    page_job *job = context;
+    if (!job->report) { /* without the viewer, an earlier run's page must not pass for this one's */
+        unlink(job->file.text);
+        return NULL;
     }
-    const rayfit_status status = rayfit_report_add_result(call->report, result, NULL, &call->error);
-    return status == RAYFIT_OK ? rayfit_report_write(call->report, file.text, &call->error)
-                               : status;
+    job->status = rayfit_report_add_result(job->report, job->result, NULL, &job->error);
+    if (job->status == RAYFIT_OK)
+        job->status = rayfit_report_write(job->report, job->file.text, &job->error);
+    return NULL;
 }
 
-static rayfit_status write_outputs(invocation *call, rayfit_result *result)
+static rayfit_status write_tables(invocation *call, const rayfit_result *result)
 {
     const path stripes = in_output_folder(call, output_names[STRIPES_FILE]);
-    rayfit_status status =
-        check_camera_files(call, result, in_output_folder(call, output_names[ROS_FILE]).text, NULL);
-    if (status == RAYFIT_OK) status = make_folder(call, call->output);
-    for (int file = OPENCV_FILE; file <= ROS_FILE && status == RAYFIT_OK; file++)
-        status = write_camera_files(call, result, output_names[file]);
-    if (status == RAYFIT_OK)
-        status = rayfit_result_write_corners(
-            result, in_output_folder(call, output_names[CORNERS_FILE]).text, &call->error);
+    rayfit_status status = rayfit_result_write_corners(
+        result, in_output_folder(call, output_names[CORNERS_FILE]).text, &call->error);
     /* An earlier run's stripes must not pass for this one's. */
     if (status == RAYFIT_OK && (result->stripe_point_count || access(stripes.text, F_OK) == 0))
         status = rayfit_result_write_stripes(result, stripes.text, &call->error);
     if (status == RAYFIT_OK)
         status = rayfit_result_write(result, in_output_folder(call, output_names[RESULT_FILE]).text,
                                      &call->error);
-    return status == RAYFIT_OK ? write_report(call, result) : status;
+    return status;
+}
+
+static rayfit_status write_outputs(invocation *call, rayfit_result *result)
+{
+    rayfit_status status =
+        check_camera_files(call, result, in_output_folder(call, output_names[ROS_FILE]).text, NULL);
+    if (status == RAYFIT_OK) status = make_folder(call, call->output);
+    for (int file = OPENCV_FILE; file <= ROS_FILE && status == RAYFIT_OK; file++)
+        status = write_camera_files(call, result, output_names[file]);
+    if (status != RAYFIT_OK) return status;
+    /* The page takes as long as all other files, so it is written beside them. */
+    page_job page = {call->report, result, in_output_folder(call, output_names[REPORT_FILE])};
+    pthread_t thread;
+    const bool is_beside = pthread_create(&thread, NULL, write_page, &page) == 0;
+    status = write_tables(call, result);
+    if (is_beside)
+        pthread_join(thread, NULL);
+    else
+        write_page(&page);
+    if (status == RAYFIT_OK && page.status != RAYFIT_OK) call->error = page.error;
+    return status == RAYFIT_OK ? page.status : status;
 }
 
 /* It may lie in the output folder, but must not be one of the outputs. */

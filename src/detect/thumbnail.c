@@ -14,7 +14,7 @@ const uint8_t *make_thumbnail(const pyramid *pyramid, size_t photo_count, arena 
     const image *level = pyramid->levels;
     while (level + 1 < pyramid->levels + pyramid->count && MAX(level->width, level->height) > side)
         level++;
-    char *bytes = encode_jpeg(level, 70, size);
+    char *bytes = encode_jpeg(level, 50, size);
     const uint8_t *kept = bytes ? arena_copy(arena, bytes, *size, 1) : NULL;
     arena->failed |= !kept;
     free(bytes);

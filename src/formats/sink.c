@@ -18,7 +18,7 @@ struct sink {
     struct archive *archive;
     int file;
     int failure; /* an errno */
-    size_t used;
+    size_t used, unstarted;
     char destination[PATH_MAX], temporary[PATH_MAX + 32];
     char buffer[1 << 16];
 };
@@ -28,21 +28,32 @@ static void note_failure(sink *sink, int number)
     if (!sink->failure) sink->failure = number > 0 ? number : EIO;
 }
 
+/* Starting the disk early leaves little for the final sync to wait for. */
+static void put(sink *sink, const void *bytes, size_t size)
+{
+    enum { WRITEBACK_BYTES = 512 << 10 };
+    if (!sink->failure && archive_write_data(sink->archive, bytes, size) < 0)
+        note_failure(sink, archive_errno(sink->archive));
+    sink->unstarted += size;
+    if (sink->unstarted < WRITEBACK_BYTES) return;
+    sync_file_range(sink->file, 0, 0, SYNC_FILE_RANGE_WRITE);
+    sink->unstarted = 0;
+}
+
 static void flush(sink *sink)
 {
-    if (!sink->failure && archive_write_data(sink->archive, sink->buffer, sink->used) < 0)
-        note_failure(sink, archive_errno(sink->archive));
+    put(sink, sink->buffer, sink->used);
     sink->used = 0;
 }
 
 void sink_bytes(sink *sink, const void *bytes, size_t size)
 {
-    for (size_t done = 0; done < size;) {
-        if (sink->used == sizeof sink->buffer) flush(sink);
-        const size_t part = MIN(size - done, sizeof sink->buffer - sink->used);
-        memcpy(sink->buffer + sink->used, (const char *)bytes + done, part);
-        sink->used += part;
-        done += part;
+    if (sink->used + size > sizeof sink->buffer) flush(sink);
+    if (size > sizeof sink->buffer) {
+        put(sink, bytes, size);
+    } else if (size) {
+        memcpy(sink->buffer + sink->used, bytes, size);
+        sink->used += size;
     }
 }
 
@@ -109,7 +120,7 @@ static void start_stream(sink *sink, const char *path)
         if (has_suffix(path, ".zst")) archive_write_add_filter_zstd(archive);
         archive_write_set_format_raw(archive);
         archive_write_set_bytes_in_last_block(archive, 1);
-        archive_write_set_bytes_per_block(archive, sizeof sink->buffer);
+        archive_write_set_bytes_per_block(archive, 0); /* ours is the only buffer */
         archive_entry_set_filetype(entry, AE_IFREG);
         if (archive_write_open_fd(archive, sink->file) != ARCHIVE_OK ||
             archive_write_header(archive, entry) != ARCHIVE_OK)

@@ -20,7 +20,8 @@ static void grid_pixel(const rayfit_camera *camera, int node, int columns, int r
     pixel[1] = (camera->height - 1.0) * row / (rows - 1);
 }
 
-static json_t *describe_lens(const rayfit_result *result, uint32_t number, arena *scratch)
+static json_t *describe_lens(rayfit_report *report, const rayfit_result *result, uint32_t number,
+                             arena *scratch)
 {
     const rayfit_camera_result *own = &result->cameras[number];
     const rayfit_camera *camera = &own->camera;
@@ -53,12 +54,13 @@ static json_t *describe_lens(const rayfit_result *result, uint32_t number, arena
             !isnan(point[0]))
             pack_row(&sheet, point, 3);
     }
-    return json_pack("{so so so}", "distortion", json_from_packed(&distortion), "outline",
-                     json_from_packed(&outline), "sheet", json_from_packed(&sheet));
+    return json_pack("{so so so}", "distortion", json_from_packed(report, &distortion), "outline",
+                     json_from_packed(report, &outline), "sheet", json_from_packed(report, &sheet));
 }
 
 /* Even steps of inverse depth, from infinity to a third of the nearest board's distance. */
-static json_t *describe_epipolar(const rayfit_result *result, int from, int to, arena *scratch)
+static json_t *describe_epipolar(rayfit_report *report, const rayfit_result *result, int from,
+                                 int to, arena *scratch)
 {
     enum { COLUMNS = 21, ROWS = 16, STEPS = 12 };
     const rayfit_camera_result *first = &result->cameras[from], *second = &result->cameras[to];
@@ -87,7 +89,7 @@ static json_t *describe_epipolar(const rayfit_result *result, int from, int to, 
         }
     }
     return json_pack("{si si si si si so}", "from", from, "to", to, "columns", COLUMNS, "rows",
-                     ROWS, "steps", STEPS, "pixels", json_from_packed(&curves));
+                     ROWS, "steps", STEPS, "pixels", json_from_packed(report, &curves));
 }
 
 json_t *describe_calibration(rayfit_report *report, const rayfit_result *result, arena *scratch)
@@ -114,13 +116,13 @@ json_t *describe_calibration(rayfit_report *report, const rayfit_result *result,
     }
     json_t *lenses = json_array(), *epipolar = json_array();
     for (uint32_t c = 0; c < result->camera_count; c++)
-        lenses = json_with_item(lenses, describe_lens(result, c, scratch));
+        lenses = json_with_item(lenses, describe_lens(report, result, c, scratch));
     const int paired = (int)MIN(result->camera_count, MOST_PAIRED);
     for (int pair = 0; result->view_count && pair < paired * paired; pair++)
         if (pair / paired != pair % paired)
             epipolar = json_with_item(
-                epipolar, describe_epipolar(result, pair / paired, pair % paired, scratch));
-    return json_pack("{so so so so so}", "corners", json_from_packed(&corners), "stripes",
-                     json_from_packed(&stripes), "board", json_from_numbers(board, 4), "lenses",
-                     lenses, "epipolar", epipolar);
+                epipolar, describe_epipolar(report, result, pair / paired, pair % paired, scratch));
+    return json_pack("{so so so so so}", "corners", json_from_packed(report, &corners), "stripes",
+                     json_from_packed(report, &stripes), "board", json_from_numbers(board, 4),
+                     "lenses", lenses, "epipolar", epipolar);
 }

@@ -45,8 +45,8 @@ static rayfit_status add_photos(rayfit_report *report, const rayfit_photo_result
         json_t *entry = json_pack("{ss ss ss*}", "camera", photo->camera, "view", photo->view,
                                   "reason", photo->reason);
         if (photo->thumbnail && i % stride == 0)
-            entry =
-                json_with(entry, "jpeg", json_from_bytes(photo->thumbnail, photo->thumbnail_size));
+            entry = json_with(entry, "jpeg",
+                              json_from_bytes(report, photo->thumbnail, photo->thumbnail_size));
         list = json_with_item(list, entry);
     }
     TRY(report_set(report, "photos", list, error));
@@ -61,10 +61,26 @@ rayfit_status rayfit_report_add_photos(rayfit_report *report, const rayfit_resul
                : REFUSE(error, "a null argument");
 }
 
+/* Whether the result, if it is there yet, has a camera of this name and size. */
+static bool could_be_from(const rayfit_report *report, const char *name, const image *photo)
+{
+    const json_t *cameras = json_object_get(json_object_get(report->data, "result"), "cameras");
+    bool found = json_array_size(cameras) == 0;
+    for (size_t c = 0; c < json_array_size(cameras); c++) {
+        const json_t *camera = json_array_get(cameras, c);
+        double size[2];
+        found |= strcmp(json_string_value(json_object_get(camera, "name")) ?: "", name) == 0 &&
+                 json_to_numbers(json_object_get(camera, "size"), 2, size) &&
+                 size[0] == photo->width && size[1] == photo->height;
+    }
+    return found;
+}
+
 static rayfit_status shrink_all(rayfit_report *report, photo_list *list, pixel_buffer memory[2],
                                 rayfit_error *error)
 {
     rayfit_photo_result *photos = NEW(&list->memory, rayfit_photo_result, list->count);
+    bool belongs = false;
     for (size_t i = 0; i < list->count && !list->memory.failed; i++) {
         photo_file file = {&memory[0]};
         pyramid pyramid;
@@ -80,6 +96,15 @@ static rayfit_status shrink_all(rayfit_report *report, photo_list *list, pixel_b
                 make_thumbnail(&pyramid, list->count, &list->memory, &photos[i].thumbnail_size);
         else
             photos[i].reason = arena_string(&list->memory, cause.message);
+        const char *camera = photos[i].camera;
+        belongs |= status == RAYFIT_OK && could_be_from(report, camera, &file.image);
+        if (i + 1 < list->count && strcmp(list->photos[i + 1].camera, camera) == 0) continue;
+        if (!belongs)
+            return FAIL(error, RAYFIT_ERR_INPUT,
+                        "%s: the result has no camera \"%s\" with photos of this size; give the "
+                        "folders that were calibrated",
+                        list->photos[i].path, camera);
+        belongs = false;
     }
     return list->memory.failed ? FAIL_MEMORY(error)
                                : add_photos(report, photos, list->count, error);

@@ -6,6 +6,7 @@
 #include "model/reconstruction.h"
 
 #include <rayfit/rayfit.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* See cmake/viewer.cmake. */
@@ -19,8 +20,7 @@ rayfit_status rayfit_report_create(rayfit_report **out, rayfit_error *error)
         return FAIL(error, RAYFIT_ERR_OUTPUT,
                     "this rayfit has no viewer, since it was built without Node.js and npm; "
                     "install them and build it again");
-    json_t *data =
-        json_pack("{ss s[] s[] s[]}", "version", RAYFIT_VERSION, "costs", "omissions", "photos");
+    json_t *data = json_pack("{ss s[] s[]}", "version", RAYFIT_VERSION, "omissions", "photos");
     *out = data ? calloc(1, sizeof **out) : NULL;
     if (*out)
         (*out)->data = data;
@@ -31,7 +31,9 @@ rayfit_status rayfit_report_create(rayfit_report **out, rayfit_error *error)
 
 void rayfit_report_destroy(rayfit_report *report)
 {
-    if (report) json_decref(report->data);
+    if (!report) return;
+    json_decref(report->data);
+    arena_release(&report->memory);
     free(report);
 }
 
@@ -44,7 +46,7 @@ rayfit_status report_set(rayfit_report *report, const char *key, json_t *value, 
 size_t report_stride(rayfit_report *report, size_t count, size_t most, const char *what)
 {
     const size_t stride = MAX((count + most - 1) / most, 1);
-    if (stride > 1)
+    if (stride > 1 && what)
         report_set(report, "omissions",
                    json_with_item(
                        json_incref(json_object_get(report->data, "omissions")),
@@ -59,9 +61,6 @@ rayfit_status rayfit_report_add_result(rayfit_report *report, const rayfit_resul
 {
     if (!report || !result) return REFUSE(error, "a null argument");
     if (adjusted) TRY(reconstruction_validate(adjusted, error));
-    json_t *costs = json_array();
-    for (int i = 0; result->solve.trace && i <= result->solve.num_iters; i++)
-        costs = json_with_item(costs, json_from_number(result->solve.trace[i].cost));
     arena scratch = {0};
     if (result->camera_count)
         report_set(report, "calibration", describe_calibration(report, result, &scratch), error);
@@ -69,31 +68,41 @@ rayfit_status rayfit_report_add_result(rayfit_report *report, const rayfit_resul
         report_set(report, "scene", describe_scene(report, adjusted, &result->analysis, &scratch),
                    error);
     arena_release(&scratch);
-    report_set(report, "costs", costs, error);
+
     TRY(report_set(report, "result", report_json(result, NULL), error));
     return link_photos(report, error);
 }
 
-/* No name can then end the script element. */
-static void put_data(sink *sink, const char *json)
-{
-    for (const char *end; (end = strchr(json, '<')); json = end + 1) {
-        sink_bytes(sink, json, (size_t)(end - json));
-        sink_text(sink, "\\u003c");
-    }
-    sink_text(sink, json);
-}
-
-char *rayfit_report_json(const rayfit_report *report)
+static char *data_text(const rayfit_report *report)
 {
     return report && report->data ? json_dumps(report->data, JSON_COMPACT | JSON_REAL_PRECISION(10))
                                   : NULL;
 }
 
+static void write_to_stream(void *stream, const char *bytes, size_t size)
+{
+    fwrite(bytes, 1, size, stream);
+}
+
+static void write_to_sink(void *sink, const char *bytes, size_t size)
+{
+    sink_bytes(sink, bytes, size);
+}
+
+char *rayfit_report_json(const rayfit_report *report)
+{
+    char *json = data_text(report), *text = NULL;
+    size_t size = 0;
+    FILE *stream = json ? open_memstream(&text, &size) : NULL;
+    if (stream) print_data(report, json, write_to_stream, stream);
+    free(json);
+    if (stream && (ferror(stream) | fclose(stream)) == 0) return text;
+    free(text);
+    return NULL;
+}
+
 static rayfit_status write_page(sink *sink, const void *report, rayfit_error *error)
 {
-    char *json = rayfit_report_json(report);
-    if (!json) return FAIL_MEMORY(error);
     sink_text(
         sink,
         "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -102,10 +111,12 @@ static rayfit_status write_page(sink *sink, const void *report, rayfit_error *er
         "script-src 'unsafe-inline'; style-src 'unsafe-inline'\">\n<title>rayfit</title>\n<style>");
     sink_text(sink, viewer_style);
     sink_text(sink, "</style>\n<body>\n<noscript>This report needs JavaScript.</noscript>\n<script "
-                    "type=\"application/json\" id=\"data\">");
-    put_data(sink, json);
-    sink_text(sink, "</script>\n<script>");
-    sink_text(sink, viewer_script);
+                    "type=\"module\">");
+    sink_text(sink, viewer_script); /* first, so that it is on its way to the disk meanwhile */
+    char *json = data_text(report);
+    if (!json) return FAIL_MEMORY(error);
+    sink_text(sink, "</script>\n<script type=\"application/json\" id=\"data\">");
+    print_data(report, json, write_to_sink, sink);
     sink_text(sink, "</script>\n</html>\n");
     free(json);
     return RAYFIT_OK;

@@ -1,4 +1,5 @@
-/* A report's data. app/src/data.ts describes it, and the viewer computes nothing that is here. */
+/* A report's data. app/src/viewer/data.ts describes it, and the viewer computes nothing that is
+ * here. */
 #pragma once
 
 #include "base/arena.h"
@@ -8,19 +9,28 @@
 
 struct rayfit_report {
     json_t *data; /* NULL once memory has failed */
+    arena memory;
+    const char **encoded; /* quoted base64, for the placeholders in `data` */
+    size_t encoded_count;
 };
 
 /* Takes over `value`. */
 rayfit_status report_set(rayfit_report *report, const char *key, json_t *value,
                          rayfit_error *error);
 
-/* One of how many to keep, so that at most `most` remain. If some go, the report says so. */
+/* One of how many to keep, so that at most `most` remain. If some go, the report says so of
+ * `what`, unless that is NULL. */
 size_t report_stride(rayfit_report *report, size_t count, size_t most, const char *what);
 
 /* Once both are there, gives each photo the number of its view in the result. */
 rayfit_status link_photos(rayfit_report *report, rayfit_error *error);
 
-json_t *json_from_bytes(const void *bytes, size_t size);
+/* A placeholder, which print_data() replaces by a string of base64. */
+json_t *json_from_bytes(rayfit_report *report, const void *bytes, size_t size);
+
+/* Passes on `json`, the text of the report's data, so that no name can end a script element. */
+typedef void (*byte_writer)(void *context, const char *bytes, size_t size);
+void print_data(const rayfit_report *report, const char *json, byte_writer write, void *context);
 
 /* Rows of numbers, which grow in an arena. */
 typedef struct packed {
@@ -30,7 +40,7 @@ typedef struct packed {
 } packed;
 
 void pack_row(packed *list, const double *values, int count);
-json_t *json_from_packed(const packed *list);
+json_t *json_from_packed(rayfit_report *report, const packed *list);
 
 #define PACK(list, ...) pack_row(list, (double[]){__VA_ARGS__}, COUNT_OF(((double[]){__VA_ARGS__})))
 

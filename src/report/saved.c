@@ -99,7 +99,7 @@ rayfit_status rayfit_report_read_result(rayfit_report *report, const char *path,
                                         rayfit_error *error)
 {
     if (!report || !path) return REFUSE(error, "a null argument");
-    json_t *json = NULL, *costs = json_array();
+    json_t *json = NULL;
     rayfit_status status = json_read(path, TEXT_LIMIT, &json, error);
     if (status == RAYFIT_OK) status = json_check_format(json, REPORT_FORMAT, REPORT_VERSION, error);
     if (status == RAYFIT_OK && !json_is_array(json_object_get(json, "cameras")))
@@ -109,11 +109,6 @@ rayfit_status rayfit_report_read_result(rayfit_report *report, const char *path,
     if (status == RAYFIT_OK && json_array_size(json_object_get(json, "cameras")) &&
         strcmp(verdict ?: "", "failed") != 0)
         status = read_calibration(report, path, error);
-    const json_t *trace = json_object_get(json_object_get(json, "solve"), "trace");
-    for (size_t i = 0; i < json_array_size(trace); i++)
-        costs = json_with_item(costs, json_from_number(json_number_value(
-                                          json_array_get(json_array_get(trace, i), 1))));
-    report_set(report, "costs", costs, NULL);
     if (status == RAYFIT_OK) status = report_set(report, "result", json_incref(json), error);
     json_decref(json);
     return status == RAYFIT_OK ? link_photos(report, error) : status;

@@ -8,11 +8,13 @@
 #include <rayfit/adjust.h>
 
 enum { MOST_POINTS = 150000, MOST_IMAGES = 5000, MOST_ELLIPSOIDS = 1500, MOST_RESIDUALS = 20000 };
-enum { POSE_BINS = 128, POINT_BINS = 256 };
+enum { MOST_EDGES = 20000, POSE_BINS = 128, POINT_BINS = 256 };
 
-static json_t *sample_residuals(const rayfit_reconstruction *scene, size_t stride, arena *scratch)
+static json_t *sample_residuals(rayfit_report *report, const rayfit_reconstruction *scene,
+                                const char *what, arena *scratch)
 {
     packed moves = {scratch};
+    const size_t stride = report_stride(report, scene->observation_count, MOST_RESIDUALS, what);
     for (size_t i = 0; i < scene->observation_count; i += stride) {
         const uint32_t image = scene->observation_image[i];
         const pose seen_from = image_pose(scene, image);
@@ -22,12 +24,7 @@ static json_t *sample_residuals(const rayfit_reconstruction *scene, size_t strid
         PACK(&moves, pixel[0] - scene->observation_pixel[2 * i],
              pixel[1] - scene->observation_pixel[2 * i + 1]);
     }
-    return json_from_packed(&moves);
-}
-
-static size_t residual_stride(const rayfit_reconstruction *scene)
-{
-    return MAX((scene->observation_count + MOST_RESIDUALS - 1) / MOST_RESIDUALS, 1);
+    return json_from_packed(report, &moves);
 }
 
 rayfit_status rayfit_report_add_start(rayfit_report *report, const rayfit_reconstruction *start,
@@ -36,7 +33,7 @@ rayfit_status rayfit_report_add_start(rayfit_report *report, const rayfit_recons
     if (!report || !start) return REFUSE(error, "a null argument");
     TRY(reconstruction_validate(start, error));
     arena scratch = {0};
-    json_t *residuals = sample_residuals(start, residual_stride(start), &scratch);
+    json_t *residuals = sample_residuals(report, start, NULL, &scratch);
     arena_release(&scratch);
     return report_set(report, "start_residuals", residuals, error);
 }
@@ -66,7 +63,7 @@ static void pack_place(packed *list, const double place[3], const double middle[
 static json_t *describe_places(rayfit_report *report, const rayfit_reconstruction *scene,
                                const rayfit_analysis *analysis, arena *scratch)
 {
-    packed points = {scratch}, cameras = {scratch}, ellipsoids = {scratch};
+    packed points = {scratch}, cameras = {scratch}, ellipsoids = {scratch}, edges = {scratch};
     double middle[3], axes[3], turn[4];
     find_middle(scene, middle);
     size_t stride = report_stride(report, scene->point_count, MOST_POINTS, "points");
@@ -84,6 +81,14 @@ static json_t *describe_places(rayfit_report *report, const rayfit_reconstructio
         pack_place(&cameras, place.translation, middle);
         pack_row(&cameras, place.rotation, 4);
     }
+    stride = report_stride(report, scene->edge_count, MOST_EDGES, "edges");
+    for (size_t e = 0; e < scene->edge_count; e += stride)
+        for (int k = 0; k < 2; k++)
+            pack_place(&edges,
+                       pose_inverse(
+                           scene_frames(scene)[k ? scene->edges[e].second : scene->edges[e].first])
+                           .translation,
+                       middle);
     const size_t covered = MIN(analysis->point_count, scene->point_count);
     stride = report_stride(report, covered, MOST_ELLIPSOIDS, "ellipsoids");
     for (size_t p = 0; p < covered; p += stride) {
@@ -93,18 +98,22 @@ static json_t *describe_places(rayfit_report *report, const rayfit_reconstructio
         pack_row(&ellipsoids, turn, 4);
         pack_row(&ellipsoids, axes, 3);
     }
-    return json_pack("{so so so}", "points", json_from_packed(&points), "cameras",
-                     json_from_packed(&cameras), "ellipsoids", json_from_packed(&ellipsoids));
+    return json_pack("{so so so so}", "edges", json_from_packed(report, &edges), "points",
+                     json_from_packed(report, &points), "cameras",
+                     json_from_packed(report, &cameras), "ellipsoids",
+                     json_from_packed(report, &ellipsoids));
 }
 
-static json_t *json_from_counts(const float *counts, size_t rows, size_t columns)
+static json_t *json_from_counts(rayfit_report *report, const float *counts, size_t rows,
+                                size_t columns)
 {
     return json_pack("{si si so}", "rows", (int)rows, "columns", (int)columns, "counts",
-                     json_from_bytes(counts, rows * columns * sizeof *counts));
+                     json_from_bytes(report, counts, rows * columns * sizeof *counts));
 }
 
 /* How many observations, or shared points and edges, fall into each cell of a coarse grid. */
-static json_t *describe_blocks(const rayfit_reconstruction *scene, arena *scratch)
+static json_t *describe_blocks(rayfit_report *report, const rayfit_reconstruction *scene,
+                               arena *scratch)
 {
     const size_t frames = scene_frame_count(scene), rows = MIN(frames, POSE_BINS),
                  columns = MIN(scene->point_count, POINT_BINS);
@@ -133,15 +142,15 @@ static json_t *describe_blocks(const rayfit_reconstruction *scene, arena *scratc
     }
     return json_pack("{sI sI so so}", "frame_count", (json_int_t)frames, "point_count",
                      (json_int_t)scene->point_count, "pose_point_blocks",
-                     json_from_counts(seen, rows, columns), "reduced_blocks",
-                     json_from_counts(shared, rows, rows));
+                     json_from_counts(report, seen, rows, columns), "reduced_blocks",
+                     json_from_counts(report, shared, rows, rows));
 }
 
 json_t *describe_scene(rayfit_report *report, const rayfit_reconstruction *scene,
                        const rayfit_analysis *analysis, arena *scratch)
 {
-    report_stride(report, scene->observation_count, MOST_RESIDUALS, "residuals");
+
     json_t *places = describe_places(report, scene, analysis, scratch);
-    return json_with(json_with_all(places, describe_blocks(scene, scratch)), "residuals",
-                     sample_residuals(scene, residual_stride(scene), scratch));
+    return json_with(json_with_all(places, describe_blocks(report, scene, scratch)), "residuals",
+                     sample_residuals(report, scene, "residuals", scratch));
 }

@@ -192,6 +192,18 @@ def test_a_saved_result_gives_the_same_report(folder, tmp_path):
     assert all(first[key] == again[key] for key in ("result", "photos", "calibration"))
 
 
+def test_the_photos_of_another_capture_are_refused(folder, tmp_path):
+    run("calibrate", folder / "cam0", "--target", TARGET, "-o", tmp_path)
+    saved = json.loads((tmp_path / "result.json").read_text())
+    saved["cameras"][0]["size"][0] += 2
+    (tmp_path / "wider.json").write_text(json.dumps(saved))
+    for result, photos in ("result.json", "cam1"), ("wider.json", "cam0"):
+        done = run(
+            "report", tmp_path / result, folder / photos, "-o", tmp_path / "x.html", status=1
+        )
+        assert f'no camera "{photos}"' in done.stderr
+
+
 def test_epipolar_curves_pass_through_the_matching_corners(folder, tmp_path):
     run("calibrate", folder / "scanner/corners.csv", "-o", tmp_path)
     pair = data_of(tmp_path / "report.html")["calibration"]["epipolar"][0]

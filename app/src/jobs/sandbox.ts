@@ -111,7 +111,7 @@ export function sandboxPage(): HTMLElement {
       outcome.replaceChildren(
         images(observations, scene.cameras),
         cards(
-          report.costs.length > 0 && card("Cost by step", costCurve(report.costs.map(Number))),
+          report.result.solve?.costs && card("Cost by step", costCurve(report.result.solve.costs)),
           analysis?.spectrum && spectrum(analysis.spectrum.eigenvalues, analysis.spectrum.null),
           card("Findings", ...(findings.length ? findings.map((one) => note(one.message)) : [note("None.")])),
         ),

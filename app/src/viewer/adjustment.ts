@@ -151,6 +151,13 @@ function build(scene: Scene, sayScale: (scale: number) => void, fixedScale?: num
       BLUE,
     ),
   ];
+  if (scene.edges)
+    objects.push(
+      lines(
+        rows(scene.edges, 3).map((row) => new Vector3().fromArray(row)),
+        ORANGE,
+      ),
+    );
   if (points.length) objects.push(cloud(scene));
   if (ellipsoids.length) {
     const scale =
@@ -209,7 +216,13 @@ export function pointScene(scene: Scene, fixedScale?: number): HTMLElement {
     (remark.textContent = `Orange 3-sigma ellipsoids are drawn ×${figure(scale)}. `);
   return section(
     "In space",
-    element("p", "note", "Cameras are blue. ", remark, "Drag to turn, and scroll to zoom."),
+    element(
+      "p",
+      "note",
+      scene.edges ? "Poses are blue, and edges orange. " : "Cameras are blue. ",
+      remark,
+      "Drag to turn, and scroll to zoom.",
+    ),
     stage(() => build(scene, sayScale, fixedScale)),
   );
 }

@@ -58,6 +58,8 @@ export interface Solve {
   stage?: string;
   camera?: string;
   costs?: number[];
+  /** Rows of seconds and cost, in place of `costs`. */
+  trace?: [number, number][];
   num_iters: number;
   termination: string;
   converged: boolean;
@@ -132,6 +134,8 @@ export interface Scene {
   cameras: Packed;
   /** Rows of a centre, a quaternion and three half axes. */
   ellipsoids: Packed;
+  /** Rows of x, y and z, two for each edge of a pose graph. */
+  edges: Packed;
   /** Rows of du and dv. */
   residuals: Packed;
   pose_point_blocks: Counts;
@@ -141,7 +145,7 @@ export interface Scene {
 export interface Report {
   version: string;
   result: Result;
-  costs: (number | null)[];
+
   omissions: string[];
   photos: Photo[];
   calibration?: Calibration;

@@ -1,5 +1,5 @@
 // The verdict, the parameters and the convergence.
-import type { Camera, Pose, PoseSigma, Report, Result } from "./data";
+import type { Camera, Pose, PoseSigma, Result } from "./data";
 import { card, cards, element, figure, note, section, table, withSigma } from "./dom";
 import { costCurve } from "./drawing";
 
@@ -136,8 +136,11 @@ export function parameters({ cameras, handeye, board }: Result): HTMLElement | f
   );
 }
 
-export function convergence({ result, costs }: Report): HTMLElement | false {
-  const solves = result.stages ?? (result.solve ? [{ ...result.solve, costs: costs.map(Number) }] : []);
+export function convergence(result: Result): HTMLElement | false {
+  const solves = (result.stages ?? (result.solve ? [result.solve] : [])).map((one) => ({
+    ...one,
+    costs: one.costs ?? one.trace?.map(([, cost]) => cost),
+  }));
   const shown = solves.flatMap(({ stage, camera, costs, num_iters, termination, linear_solver }) =>
     costs?.length
       ? card(

@@ -15,7 +15,7 @@ export function viewer(report: Report, switches?: Switches): HTMLElement {
     "",
     verdict(result),
     parameters(result),
-    convergence(report),
+    convergence(result),
     calibration && views(report, calibration, corners, switches),
     unusedPhotos(report),
     calibration && lenses(result.cameras, calibration, corners),

@@ -83,6 +83,8 @@ static void compress(j_compress_ptr encoder, const image *image, int quality)
     encoder->in_color_space = image->channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
     jpeg_set_defaults(encoder);
     jpeg_set_quality(encoder, quality, TRUE);
+    encoder->dct_method =
+        quality < 90 ? JDCT_IFAST : JDCT_ISLOW; /* its error shows only above 90 */
     jpeg_start_compress(encoder, TRUE);
     while (encoder->next_scanline < encoder->image_height)
         jpeg_write_scanlines(
