@@ -15,6 +15,7 @@
 #include <rayfit/report.h>
 #include <rayfit/simulate.h>
 #include <rayfit/solver.h>
+#include <rayfit/team.h>
 
 RAYFIT_API const char *rayfit_version(void);
 

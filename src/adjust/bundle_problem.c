@@ -129,7 +129,7 @@ problem bundle_problem(const bundle *self, const holds *held, arena *arena)
                                  POSE_SIZE,
                                  (uint32_t)scene_frame_count(scene),
                                  (double *)scene_frames(scene),
-                                 held->frames};
+                                 held->frames, .views_points = true};
     sets[SENSOR_SET] = (block_set){"sensor",
                                    MANIFOLD_POSE_LEFT,
                                    POSE_SIZE,

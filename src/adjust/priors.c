@@ -4,7 +4,7 @@
 #include "assess/offenders.h"
 #include "base/random.h"
 #include "base/small_matrix.h"
-#include "geometry/average.h"
+#include "base/quantile.h"
 
 static double largest_sigma(const rayfit_prior *prior)
 {

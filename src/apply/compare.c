@@ -2,7 +2,7 @@
 #include "apply/apply.h"
 
 #include "assess/projection_grid.h"
-#include "geometry/average.h"
+#include "base/quantile.h"
 
 /* The RMS over the image rests on a few parameters, so chance can take it well past 1. */
 #define DRIFT_SIGMAS 3.0

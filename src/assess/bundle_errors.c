@@ -4,7 +4,7 @@
 #include "assess/outliers.h"
 #include "camera/project.h"
 #include "factors/reprojection.h"
-#include "geometry/average.h"
+#include "base/quantile.h"
 
 struct image_frame {
     lens_type lens;

@@ -1,7 +1,7 @@
 /* A residual for every corner and stripe point, and their statistics. */
 #include "assess/assessment.h"
 #include "assess/residuals.h"
-#include "geometry/average.h"
+#include "base/quantile.h"
 
 /* While errors are being added, `rms` and `mean` hold sums. */
 static void add_error(rayfit_errors *errors, double error)

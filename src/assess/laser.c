@@ -4,7 +4,7 @@
 #include "assess/assessment.h"
 #include "assess/residuals.h"
 #include "camera/project.h"
-#include "geometry/average.h"
+#include "base/quantile.h"
 #include "lie/sphere.h"
 
 #define SHALLOW_DEG 5.0

@@ -3,7 +3,7 @@
 #include "assess/residuals.h"
 #include "base/small_matrix.h"
 #include "camera/field.h"
-#include "geometry/average.h"
+#include "base/quantile.h"
 
 /* Shares of the image's diagonal, for the worst sigma in the image and for the median one. */
 #define NOTABLE_SIGMA 0.003

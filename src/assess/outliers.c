@@ -1,6 +1,6 @@
 #include "assess/outliers.h"
 
-#include "geometry/average.h"
+#include "base/quantile.h"
 
 /* Normal errors pass 6.5 sigmas once in a billion. Real detectors have longer tails, which are no
  * mistakes, so the limit follows the 85th percentile, as far as outliers cannot have raised it. */

@@ -1,7 +1,7 @@
 /* Whether the robot's poses agree with what its cameras see. */
 #include "assess/assessment.h"
 #include "assess/robot_limits.h"
-#include "geometry/average.h"
+#include "base/quantile.h"
 #include "geometry/handeye.h"
 
 static double implied_scale(const assessment *assessment, __typeof__(handeye_scale) *estimate)

@@ -1,6 +1,6 @@
 #include "calibrate/board_order.h"
 
-#include "geometry/average.h"
+#include "base/quantile.h"
 #include "geometry/homography.h"
 
 /* Distances from the homography, as shares of the board's radius in the image. */

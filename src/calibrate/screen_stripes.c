@@ -2,7 +2,7 @@
  * board's pose. Points are judged by the first and whole stripes by the second. */
 #include "assess/residuals.h"
 #include "calibrate/screen.h"
-#include "geometry/average.h"
+#include "base/quantile.h"
 
 /* Of the span of the corners: the outer squares lie beyond them. */
 #define MARGIN 1.15

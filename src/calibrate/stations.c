@@ -2,7 +2,7 @@
 
 #include "assess/robot_limits.h"
 #include "calibrate/screen.h"
-#include "geometry/average.h"
+#include "base/quantile.h"
 
 #include <stdio.h>
 

@@ -5,7 +5,7 @@
  * bends, so centres off one smooth curve are dropped. */
 #include "detect/find_board.h"
 #include "detect/stripe_profile.h"
-#include "geometry/average.h"
+#include "base/quantile.h"
 
 enum { MOST_LINES = 1024, TRIAL_LINES = 48, LEAST_CENTRES = 12 };
 

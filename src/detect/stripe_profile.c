@@ -2,7 +2,7 @@
 
 #include "base/random.h"
 #include "base/small_matrix.h"
-#include "geometry/average.h"
+#include "base/quantile.h"
 
 #define FURTHEST_PX 2.0
 

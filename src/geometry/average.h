@@ -3,14 +3,6 @@
 
 #include "lie/pose.h"
 
-/* The value that this share of them lie below; reorders `values`. NaN if there are none. */
-double quantile_of(double *values, size_t count, double share);
-
-static inline double median_of(double *values, size_t count)
-{
-    return quantile_of(values, count, 0.5);
-}
-
 /* The mean of the poses that agree with the most central one, so that a few flipped estimates do
  * no harm. `scratch` holds `count` values. */
 pose pose_average(const pose *poses, size_t count, double *scratch);

@@ -150,7 +150,7 @@ const option option_table[] = {
      OPTION_INTEGER, STAGE(max_iters), 0, 1e6},
     {{"backend", SOLVING, "static|dynamic", "static", "how derivatives are taken"},
      OPTION_CHOICE, STAGE(backend)},
-    {{"linear_solver", SOLVING, "auto|dense|sparse|schur-dense|schur-sparse|schur-pcg", "auto",
+    {{"linear_solver", SOLVING, "auto|dense|sparse|schur-dense|schur-sparse|schur-pcg|schur-pcg-explicit", "auto",
       "how each step is solved"},
      OPTION_CHOICE, STAGE(linear_solver)},
     {{"damping", SOLVING, "adaptive|fixed", "adaptive", "how the damping changes between steps"},

@@ -1,7 +1,7 @@
 /* What the viewer draws of a reconstruction. */
 #include "report/report.h"
 
-#include "geometry/average.h"
+#include "base/quantile.h"
 #include "lie/pose.h"
 #include "model/reconstruction.h"
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/isa.h"
+#include "base/team.h"
 #include "base/threads.h"
 #include "solver/problem.h"
 
@@ -16,21 +17,26 @@ typedef enum linear_solver {
     LINEAR_SPARSE,
     LINEAR_SCHUR_DENSE,
     LINEAR_SCHUR_SPARSE,
-    LINEAR_SCHUR_PCG
+    LINEAR_SCHUR_PCG,
+LINEAR_SCHUR_PCG_EXPLICIT
 } linear_solver;
 
 extern const char *const linear_solver_names[]; /* ends with NULL */
+
+typedef struct solver solver;
 
 typedef struct solver_settings {
     backend backend;
     linear_solver linear_solver;
     isa isa;
-    bool direct_only;   /* auto never picks PCG */
+    bool direct_only;   /* auto never picks PCG, and Z is kept: what a covariance needs */
     bool dense_only;    /* nor a sparse factor */
     bool double_only;   /* never form the reduced system in single precision */
     bool fixed_damping; /* lambda / 3 after any decrease, 4 lambda otherwise */
     double initial_damping;
     double memory_limit; /* bytes */
+double held_bytes; /* that the caller needs meanwhile, which count toward that limit */
+size_t streamed_from; /* with this many factors, Z is formed a wave at a time and not kept */
 
     /* Stopping rules. Zero switches one off. */
     int max_iters;
@@ -39,18 +45,25 @@ typedef struct solver_settings {
     double settled_decrease; /* as min_rel_decrease, but only on a step that was solved tightly */
     double within_sigmas;    /* the distance to the minimum, in standard deviations */
 
-    thread_pool *pool;
+    double deadline; /* on clock_seconds(); no step begins after it */
+
+/* Each rank has the same kept blocks and the same batches on them, but eliminated blocks and
+ * factors of its own. */
+team *team;
+thread_pool *pool;
     double clock_start;    /* the zero of the trace's clock */
     rayfit_progress label; /* the stage and verbosity to report */
     rayfit_progress_function progress;
     void *progress_context;
+
+/* Called at the start and after each accepted step, on every rank. */
+rayfit_status (*after_step)(void *context, solver *solver, const rayfit_solve_report *so_far, rayfit_error *error);
+void *step_context;
 } solver_settings;
 
 solver_settings solver_defaults(void);
 
 typedef rayfit_solve_report solve_report;
-
-typedef struct solver solver;
 
 /* Validates and lays out `problem`, which must outlive the solver. On failure *out is NULL. */
 rayfit_status solver_create(const problem *problem, const solver_settings *settings, solver **out,
@@ -60,7 +73,10 @@ void solver_destroy(solver *solver);
 /* Between runs, the stopping rules and the first damping may change. */
 solver_settings *solver_settings_of(solver *solver);
 
-/* Where the last run left the damping, for another that carries on from it. */
+/* Within `after_step`, stores the current point in the blocks. */
+void solver_store(const solver *solver);
+
+/* Where the last step left the damping, for another run that carries on from it. */
 double solver_last_damping(const solver *solver);
 
 /* Switches off the factors with blocks of their own whose table rows are flagged, without laying

@@ -2,7 +2,7 @@
 #include "formats/scene/scene_files.h"
 
 #include "camera/project.h"
-#include "geometry/average.h"
+#include "base/quantile.h"
 
 static void read_camera(cursor *cursor, rayfit_reconstruction *scene, bool has_matrix)
 {

@@ -18,6 +18,7 @@ typedef struct evaluator {
     const lanes **columns;
     column_recipe *recipes;
     double *local_record, *half_mapped; /* a Gram matrix before and during its chain */
+double *spare_record;
 
     dual_store store;
     rayfit_dual *duals;
@@ -51,6 +52,9 @@ static inline int block_sums_size(int eliminated_size)
     return (int)triangle(eliminated_size) + eliminated_size;
 }
 
+/* A vector over an eliminated point, padded. */
+typedef double point_row[LANES];
+
 typedef struct backend_kernels {
     double (*cost)(evaluator *evaluator, const chunk *chunk, const double *state);
 
@@ -59,7 +63,12 @@ typedef struct backend_kernels {
     void (*linearize)(evaluator *evaluator, const chunk *chunk, const double *state,
                       double *run_records, bool records_are_current, const chunk_sums *sums);
 
-    /* The run's first factor whose squared residual is not finite, or -1. */
+    /* For layouts that stream: E' x for each block of the chunk; and each run's part of E w, which are
+ * product_stride() apart. */
+void (*push)(evaluator *evaluator, const chunk *chunk, const double *state, const double *x, point_row *by_block);
+void (*pull)(evaluator *evaluator, const chunk *chunk, const double *state, point_row *w, double *by_run);
+
+/* The run's first factor whose squared residual is not finite, or -1. */
     int (*find_non_finite)(evaluator *evaluator, const run *run, const double *state);
 } backend_kernels;
 

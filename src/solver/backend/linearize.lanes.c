@@ -325,4 +325,6 @@ static void linearize(evaluator *evaluator, const chunk *chunk, const double *st
     }
 }
 
-const backend_kernels VARIANT(backend_kernels) = {cost, linearize, find_non_finite};
+#include "solver/backend/couplings.h"
+
+const backend_kernels VARIANT(backend_kernels) = {cost, linearize, push, pull, find_non_finite};

@@ -125,13 +125,12 @@ static int common_width(const layout *layout)
                : 0;
 }
 
-void layout_build(layout *layout, const problem *problem, bool eliminate, thread_pool *pool,
-                  arena *arena)
-{
-    *layout = (struct layout){.problem = problem};
-    place_blocks(layout, eliminate, arena);
-    if (!arena->failed) form_stations(layout, arena);
-    const uint32_t *link_row = arena->failed ? NULL : list_links(layout, arena);
+void layout_build(layout *layout, const problem *problem, layout_wishes wishes, thread_pool *pool, arena *arena) { *layout = (struct layout){.problem = problem};
+    place_blocks(layout, wishes.eliminate, arena);
+if (!arena->failed) form_stations(layout, wishes.keep_empty_batches, arena);
+layout->streams = wishes.stream && layout->links_each_factor && layout->eliminated_stride == 3 && layout->eliminated_size == 3;
+    const uint32_t *link_row = arena->failed ? NULL : list_links(layout, pool, arena);
     if (!arena->failed) pack_runs(layout, link_row, pool, arena);
-    if (!arena->failed) layout->common_width = common_width(layout);
+    if (!arena->failed) cut_waves(layout, arena);
+if (!arena->failed) layout->common_width = common_width(layout);
 }

@@ -8,6 +8,7 @@
  *   group             the factors of one batch that have the same station
  *   chunk             consecutive eliminated blocks with all their factors: one task for a thread
  *   run               a group's factors inside one chunk, packed into lanes
+ *   wave              consecutive chunks whose links' Z is in memory together
  */
 #pragma once
 
@@ -65,8 +66,8 @@ typedef struct run {
     uint32_t first_link, links; /* in `row_links` */
     uint32_t first_pack;        /* of its links, in the slot arrays */
     size_t data;                /* in `layout.data` */
-    size_t record;              /* its sums; see gram_record */
-    size_t mask;                /* in `layout.mask` */
+    size_t record; /* its sums among those of its wave; see gram_record */
+ size_t mask;                /* in `layout.mask` */
 } run;
 
 typedef struct chunk {
@@ -74,6 +75,21 @@ typedef struct chunk {
     uint32_t first_run, runs;
     uint32_t first_pack, packs;
 } chunk;
+
+/* A station's runs in one wave. */
+typedef struct row_part {
+    uint32_t station;
+    uint32_t first_run, runs;   /* in `station_runs` */
+    uint32_t first_link, links; /* in `row_links` */
+    bool is_first;
+} row_part;
+
+typedef struct wave {
+    uint32_t first_chunk, chunks;
+    uint32_t first_link;
+    row_part *rows;
+    uint32_t row_count;
+} wave;
 
 typedef struct layout {
     const problem *problem;
@@ -117,6 +133,9 @@ typedef struct layout {
     run *runs;
     uint32_t run_count;
     buckets station_runs;
+bool streams; /* otherwise there is one wave, whose Z stays */
+wave *waves;
+uint32_t wave_count, wave_links; /* the most of any */
 
     /* A slot is a link's lane in its run. Spare lanes repeat the run's last link. */
     uint32_t *slot_block;
@@ -129,8 +148,14 @@ typedef struct layout {
 
 #define KEPT 0x80000000U
 
-/* Without `eliminate` every block is kept. Check `arena->failed` afterwards. */
-void layout_build(layout *layout, const problem *problem, bool eliminate, thread_pool *pool,
+typedef struct layout_wishes {
+    bool eliminate; /* otherwise every block is kept */
+    bool stream;    /* granted where points are eliminated */
+    bool keep_empty_batches; /* whose factors other ranks have */
+} layout_wishes;
+
+/* Check `arena->failed` afterwards. */
+void layout_build(layout *layout, const problem *problem, layout_wishes wishes, thread_pool *pool,
                   arena *arena);
 
 /* See solver_mask(). */
@@ -153,6 +178,18 @@ static inline size_t layout_value(const layout *layout, uint32_t place)
     return layout->eliminated_base + (size_t)place * layout->eliminated_stride;
 }
 
+static inline const double *layout_given_values(const layout *layout, uint32_t eliminated)
+{
+    const block_ref block = layout->eliminated[eliminated];
+    const block_set *set = &layout->problem->sets[block.set];
+    return set->values + (size_t)block.index * set->size;
+}
+
+static inline uint32_t layout_links(const layout *layout)
+{
+    return layout->link_begin[layout->eliminated_count];
+}
+
 static inline uint32_t packs_for(uint32_t factors)
 {
     return (factors + LANES - 1) / LANES;
@@ -166,6 +203,12 @@ typedef struct gram_record {
 } gram_record;
 
 enum { GRAM_TILE = 3 };
+
+/* Of a vector with an entry for each column of a station. */
+static inline size_t product_stride(const layout *layout)
+{
+    return ROUND_UP(layout->station_width, GRAM_TILE);
+}
 
 static inline size_t triangle(size_t rows)
 {

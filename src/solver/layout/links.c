@@ -1,5 +1,6 @@
 /* The order of the eliminated blocks, and the links of each. */
 #include "base/random.h"
+#include "base/space_split.h"
 #include "solver/layout/steps.h"
 
 typedef struct track {
@@ -22,12 +23,27 @@ static void survey_group(const layout *layout, const group *group, track *tracks
     }
 }
 
-/* Blocks that share a station go together, so that a chunk has few stations and long runs. Among
- * those, equal tracks go together, so that the loops over a block's links are predictable.
- * Returns each block's new number. */
-static uint32_t *order_tracks(const layout *layout, track *tracks, arena *arena)
+/* The cell of space that each point starts in. */
+static const uint32_t *find_cells(const layout *layout, int depth, thread_pool *pool, arena *scratch)
 {
-    enum { LENGTHS = 16, SIGNATURES = 256 };
+    const problem *problem = layout->problem;
+    double(*points)[3] = arena_array(scratch, layout->eliminated_count, sizeof *points);
+    for (uint32_t s = 0; points && s < problem->set_count; s++) {
+        const block_set *set = &problem->sets[s];
+        const uint32_t *place = layout->place + layout->set_first[s];
+        for (uint32_t i = 0; set->size == 3 && i < set->count; i++)
+            if (!(place[i] & KEPT)) memcpy(points[place[i]], set->values + (size_t)3 * i, sizeof *points);
+    }
+    return points ? split_space(points, layout->eliminated_count, depth, NULL, pool, scratch) : NULL;
+}
+
+/* Blocks that share stations go together, so that a chunk has few stations and long runs: in a small
+ * problem those with the same last station, and in a large one neighbours in space. Among those,
+ * equal tracks go together, so that the loops over a block's links are predictable.
+ * Returns each block's new number. */
+static uint32_t *order_tracks(const layout *layout, track *tracks, thread_pool *pool, arena *arena)
+{
+    enum { LENGTHS = 16, SIGNATURES = 256, POINTS_PER_CELL = 128 };
     const uint32_t count = layout->eliminated_count;
     uint32_t *keys = NEW(arena, uint32_t, count);
     if (arena->failed) return NULL;
@@ -37,14 +53,16 @@ static uint32_t *order_tracks(const layout *layout, track *tracks, arena *arena)
                                             : b;
     if (!layout->links_each_factor) return keys;
 
+    const int depth = split_depth(count, POINTS_PER_CELL);
+    const uint32_t *cells = layout->streams ? find_cells(layout, depth, pool, arena) : NULL;
     const buckets by_track =
         buckets_sort(arena, keys, sizeof *keys, count, (size_t)LENGTHS * SIGNATURES);
     for (uint32_t i = 0; i < count && !arena->failed; i++)
-        keys[i] = tracks[by_track.items[i]].last_station;
-    const buckets by_station =
-        buckets_sort(arena, keys, sizeof *keys, count, layout->station_count);
+        keys[i] = cells ? cells[by_track.items[i]] : tracks[by_track.items[i]].last_station;
+    const buckets by_place =
+        buckets_sort(arena, keys, sizeof *keys, count, cells ? 1U << depth : layout->station_count);
     for (uint32_t i = 0; i < count && !arena->failed; i++)
-        keys[by_track.items[by_station.items[i]]] = i;
+        keys[by_track.items[by_place.items[i]]] = i;
     return keys;
 }
 
@@ -87,25 +105,28 @@ static void add_links(layout *layout, uint32_t number, uint32_t *link_row)
     }
 }
 
-const uint32_t *list_links(layout *layout, arena *arena)
+const uint32_t *list_links(layout *layout, thread_pool *pool, arena *arena)
 {
     const uint32_t count = layout->eliminated_count;
     const buckets by_station =
         BUCKETS_BY(arena, layout->groups, station, layout->group_count, layout->station_count);
-    track *tracks = NEW(arena, track, count);
     layout->link_begin = NEW(arena, uint32_t, count + 2);
     layout->eliminated = NEW(arena, block_ref, count);
     if (arena->failed) return NULL;
-    for (uint32_t i = 0; i < layout->group_count; i++) {
-        const group *group = &layout->groups[by_station.items[i]];
-        if (group->mode != LINK_NONE) survey_group(layout, group, tracks);
-    }
+    /* Fresh pages cost more than a small problem's scratch is worth. */
+struct arena own = {0}, *scratch = layout->streams ? &own : arena;
+track *tracks = NEW(scratch, track, count);
+for (uint32_t i = 0; tracks && i < layout->group_count; i++) {
+const group *group = &layout->groups[by_station.items[i]];
+if (group->mode != LINK_NONE) survey_group(layout, group, tracks);
+}
+const uint32_t *number = order_tracks(layout, tracks, pool, scratch);
+if (!scratch->failed) renumber(layout, number, tracks);
+arena->failed |= scratch->failed;
+arena_release(&own);
+if (arena->failed) return NULL;
 
-    const uint32_t *number = order_tracks(layout, tracks, arena);
-    if (arena->failed) return NULL;
-    renumber(layout, number, tracks);
-
-    const uint32_t links = layout->link_begin[count + 1];
+const uint32_t links = layout->link_begin[count + 1];
     layout->link_station = NEW(arena, uint32_t, links + 1); /* kernels look one ahead */
     uint32_t *link_row = NEW(arena, uint32_t, links);
     if (arena->failed) return NULL;

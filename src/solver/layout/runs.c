@@ -4,7 +4,7 @@
 
 /* A chunk's scratch should fit the L2 cache, but it grows while its runs are too short to fill
  * the kernels. None of this may depend on the thread count. */
-enum { CHUNK_FACTORS = 1024, CHUNK_FACTORS_LIMIT = 16384, WANTED_RUN = 48 };
+enum { CHUNK_FACTORS = 1024, CHUNK_FACTORS_LIMIT = 49152, WANTED_RUN = 48 };
 
 typedef struct cutter {
     layout *layout;
@@ -86,11 +86,11 @@ static size_t assign_storage(layout *layout)
             const group *group = &layout->groups[run->group];
             run->first_pack = layout->pack_count;
             run->data = data;
-            run->record = layout->run_records_size;
+            
             layout->pack_count += packs_for(run->links);
             data += (size_t)packs_for(run->factors) *
                     (group->batch->kind->data_size + !!group->batch->weights);
-            layout->run_records_size += gram_record_size(group->column_count);
+            
         }
         chunk->packs = layout->pack_count - chunk->first_pack;
     }

@@ -73,7 +73,7 @@ static void add_groups(builder *builder, const batch *batch, const uint32_t *kep
                   place);
         alone++;
     }
-    if (alone == batch->count) return;
+    if (alone && alone == batch->count) return;
     layout->links_each_factor |= batch->own != NULL;
     add_group(builder,
               (group){.batch = batch,
@@ -141,7 +141,7 @@ static void describe_stations(layout *layout, const intern_table *tuples, arena 
     }
 }
 
-void form_stations(layout *layout, arena *arena)
+void form_stations(layout *layout, bool keep_empty_batches, arena *arena)
 {
     const problem *problem = layout->problem;
     int most_blocks = 0;
@@ -153,6 +153,6 @@ void form_stations(layout *layout, arena *arena)
     for (uint32_t k = 0; k < layout->kept_count; k++)
         kept_in_set[layout->kept[k].ref.set]++;
     for (uint32_t b = 0; b < problem->batch_count; b++)
-        add_groups(&builder, &problem->batches[b], kept_in_set);
+        if (problem->batches[b].count || keep_empty_batches) add_groups(&builder, &problem->batches[b], kept_in_set);
     if (!arena->failed) describe_stations(layout, &builder.tuples, arena);
 }

@@ -136,7 +136,7 @@ KERNEL void eliminate_run(link_shape shape, equations *equations, const run *run
     const double *block_records = equations->block_records;
     const uint32_t *blocks = layout->slot_block + (size_t)run->first_pack * LANES;
     const row_link *links = layout->row_links + run->first_link;
-    real *store = equations->links;
+    real *store = links_of(equations, shape);
 
     for (uint32_t slot = 0, slots = run->links; slot < slots;
          slot += LANES, coupling += shape.width * size) {
@@ -181,7 +181,7 @@ static void gather_common_columns(const equations *equations, const chunk *chunk
 {
     const layout *layout = &equations->layout;
     const link_shape shape = shape_in(equations);
-    real *z = equations->links;
+    real *z = links_of(equations, shape);
     for (int top = 0; top < layout->common_width; top += WIDE) {
         wide is_common;
         for (int lane = 0; lane < WIDE; lane++)

@@ -2,11 +2,17 @@
  *
  * With kept blocks first, J'J = [B E; E' C] and C is block diagonal. With C + lambda D = L L',
  * each link stores Z = E L^-T, and the reduced system is S = B + lambda D - Z Z'. The linear
- * solvers differ in whether any block is eliminated, and in how S is solved. */
+ * solvers differ in whether any block is eliminated, and in how S is solved.
+ *
+ * Z is most of the memory, so a large problem streams: each wave's Z is added to what the linear
+ * solver needs and then dropped, and later products with it evaluate the factors again.
+ *
+ * Under a team, B and Z Z' stay spread over the ranks. Only what has the size of the kept blocks is
+ * summed: vectors, the preconditioner or a direct solver's S, and the cost. */
 #pragma once
 
 #include "solver/backend/backend.h"
-#include "solver/linear/cholesky.h"
+#include "solver/linear/coarse.h"
 
 typedef struct worker {
     evaluator evaluator;
@@ -15,6 +21,7 @@ typedef struct worker {
     lanes *link_scratch;
     void *sums_scratch; /* one row of Z Z', or for PCG a vector for each station */
     void **sums_of_station;
+uint8_t *local_cluster; /* by station: its place among those of the chunk */
 } worker;
 
 typedef struct trial_result {
@@ -28,9 +35,11 @@ typedef struct chunk_result {
     trial_result trial;
 } chunk_result;
 
-typedef struct equations {
-    layout layout;
-    thread_pool *pool;
+struct equations { layout layout;
+solver_size size; /* over all ranks */
+double predicted_bytes;
+team *team;
+thread_pool *pool;
     isa isa;
     linear_solver linear_solver;
     const backend_kernels *backend;
@@ -54,9 +63,10 @@ typedef struct equations {
     double *block_records; /* see block_record_size() */
     double *block_scales;
     void *links; /* Z */
+const wave *wave; /* whose Z that is */
 
-    /* The reduced system's vectors. */
-    double *gradient, *diagonal, *scales, *damping, *right, *step;
+    /* The reduced system's vectors. The first three lie together. */
+double *gradient, *diagonal, *right, *scales, *damping, *step;
     double *taken;   /* the step as last tried */
     int lost_column; /* one that has faded to nothing since the start, or NO_COLUMN */
     bool *held;      /* at a bound, for this step */
@@ -65,10 +75,16 @@ typedef struct equations {
     void *pair_blocks; /* those blocks: station_width squared, by column */
     cholesky factor;   /* of S, or for PCG of its diagonal blocks */
 
-    void *station_vector; /* a reduced vector, spread out by station */
-    void *run_products;
-    double *station_products, *pcg_vectors;
-} equations;
+    coarse_level coarse;
+
+const double *multiplicand;
+void *station_vector; /* the same, spread out by station */
+uint32_t band_count; /* of rows of an explicit S, each a task in a product; otherwise 0 */
+double *partial_products; /* of Z Z' x: for each run, or for each band and station */
+double *station_products, *pcg_vectors;
+size_t pcg_iterations;
+double pcg_seconds;
+};
 
 /* Lays out the problem, chooses the linear solver and allocates all that the iterations need. */
 rayfit_status equations_init(equations *equations, const problem *problem,
@@ -98,6 +114,16 @@ bool equations_sharpen(equations *equations);
 static inline int block_record_size(int eliminated_size)
 {
     return (int)triangle(eliminated_size) + 2 * eliminated_size;
+}
+
+static inline int block_product_stride(const layout *layout)
+{
+return layout->streams ? LANES : layout->eliminated_size;
+}
+
+static inline bool is_iterative(const equations *equations)
+{
+return equations->linear_solver >= LINEAR_SCHUR_PCG;
 }
 
 static inline gram_record station_record(const equations *equations, const station *station)

@@ -80,34 +80,16 @@ static void multiply_links(equations *equations, const chunk *chunk, worker *wor
     WITH_SHAPE(equations, sweep_blocks, equations, chunk, worker->block_products, NULL);
 }
 
-static void multiply_runs(equations *equations, const chunk *chunk, worker *worker)
-{
-    const size_t stride = shape_in(equations).stride;
+static void multiply_runs(equations *equations, const chunk *chunk, worker *worker, double *out) { const size_t stride = shape_in(equations).stride;
     const run *runs = equations->layout.runs + chunk->first_run;
-    real *sums = worker->sums_scratch,
-         *out = (real *)equations->run_products + chunk->first_run * stride;
+    real *sums = worker->sums_scratch;
     for (uint32_t r = 0; r < chunk->runs; r++)
         memset(sums + runs[r].station * stride, 0, stride * sizeof *sums);
     WITH_SHAPE(equations, sweep_blocks, equations, chunk, NULL, sums);
     /* Where runs share a station, the first takes the sum. */
-    for (uint32_t r = 0; r < chunk->runs; r++) {
-        memcpy(out + r * stride, sums + runs[r].station * stride, stride * sizeof *sums);
+    for (uint32_t r = 0; r < chunk->runs; r++, out += product_stride(&equations->layout)) {
+for (int c = 0; c < equations->layout.station_width; c++) out[c] = sums[runs[r].station * stride + c];
         memset(sums + runs[r].station * stride, 0, stride * sizeof *sums);
     }
 }
 
-static void multiply_station(equations *equations, uint32_t number, const double *x, double *out)
-{
-    const station *station = &equations->layout.stations[number];
-    const double *gram = station_record(equations, station).gram;
-    for (uint32_t i = 0; i < station->width; i++) {
-        out[i] = 0;
-        for (uint32_t j = 0; j < station->width; j++)
-            out[i] += gram[symmetric_index(i, j)] * x[station->columns[j]];
-    }
-    const buckets *runs = &equations->layout.station_runs;
-    const size_t stride = shape_in(equations).stride;
-    for (uint32_t r = runs->begin[number]; r < runs->begin[number + 1]; r++)
-        for (uint32_t i = 0; i < station->width; i++)
-            out[i] -= ((const real *)equations->run_products)[runs->items[r] * stride + i];
-}

@@ -27,6 +27,12 @@ KERNEL link_shape shape_in(const equations *equations)
     return shape_of(equations->layout.station_width, equations->layout.eliminated_size);
 }
 
+/* Indexed by the links' numbers, of which only those of the current wave are there. */
+KERNEL real *links_of(const equations *equations, link_shape shape)
+{
+    return (real *)equations->links - equations->wave->first_link * shape.record;
+}
+
 /* Calls kernel(shape, ...), specialised for a pose with no, two or three lens parameters. */
 #define WITH_SHAPE(equations, kernel, ...)                               \
     do {                                                                 \

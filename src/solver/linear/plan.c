@@ -1,151 +1,73 @@
 #include "solver/linear/plan.h"
 
+#include "solver/linear/pairs.h"
 #include "solver/linear/schur.h"
 
-/* Nanoseconds on one AVX2 core. Only their ratios matter. */
+/* Nanoseconds on two AVX2 cores. Only their ratios matter. */
 #define NS_PER_FACTOR 35.0
 #define NS_PER_PAIR_ENTRY 0.03     /* one multiplication in Z Z' */
 #define NS_PER_MULTIPLICATION 0.03 /* in a Cholesky factorisation */
 #define NS_PER_LINK_ENTRY 0.2      /* one entry of Z in a PCG iteration */
+#define NS_PER_STREAMED_ENTRY 0.6  /* the same where Z is not kept */
+#define NS_PER_BLOCK_ENTRY 0.15    /* one entry of an explicit S in a PCG iteration */
+#define NS_PER_COARSE_LINK 10.0
 
 /* Loose steps need more iterations and can end in a worse minimum. */
 #define WORTH_OF_AN_EXACT_STEP 1.5
+#define TWO_LEVEL_ITERATIONS 20
+
+/* Less memory than this is not worth any time. */
+#define TRIFLING_BYTES 100e6
 
 /* Up to this many stations, finding the zero blocks of Z Z' costs more than it saves. */
 enum { FEW_STATIONS = 128 };
 
-typedef enum pair_rule { PAIRS_ALL, PAIRS_LINKED, PAIRS_DIAGONAL } pair_rule;
+/* Under a team these are the most of any rank, so that all choose alike. */
+typedef struct workload {
+    double common_time, pairs_time, implicit_time, links;
+    double fixed_bytes, pairs;
+} workload;
 
-/* `seen` holds, for each station, the last row that listed it, plus one. */
-static uint32_t linked_stations(const layout *layout, uint32_t station, uint32_t *seen,
-                                uint32_t *out)
+typedef struct planner {
+    equations *equations;
+    const layout *layout;
+    const solver_settings *settings;
+    workload load;
+    arena scratch;
+    node_graph graph;
+    elimination_tree tree;
+} planner;
+
+static double entry_bytes(const equations *equations)
 {
-    uint32_t count = 0;
-    const row_link *links = layout->row_links + layout->stations[station].first_link;
-    for (uint32_t i = 0; i < layout->stations[station].links; i++) {
-        for (uint32_t link = links[i].begin; link < links[i].end; link++) {
-            const uint32_t other = layout->link_station[link];
-            if (seen[other] == station + 1) continue;
-            seen[other] = station + 1;
-            out[count++] = other;
-        }
-    }
-    return count;
+    return equations->single_precision ? sizeof(float) : sizeof(double);
 }
 
-static buckets list_pairs(const layout *layout, pair_rule rule, arena *arena)
+/* What every linear solver needs: the layout, two states, each block's records, and a wave. */
+static double fixed_bytes(const equations *equations, const arena *arena)
 {
-    const uint32_t stations = layout->station_count;
-    buckets pairs = {NEW(arena, uint32_t, stations + 1), NULL};
-    uint32_t *seen = NEW(arena, uint32_t, stations), *row = NEW(arena, uint32_t, stations + 1),
-             total = 0;
-    for (uint32_t s = 0; s < stations && !arena->failed; s++) {
-        uint32_t count = 0;
-        if (rule == PAIRS_LINKED) count = linked_stations(layout, s, seen, row);
-        for (uint32_t other = rule == PAIRS_ALL ? 0 : s; rule != PAIRS_LINKED && other <= s;
-             other++)
-            row[count++] = other;
-        for (uint32_t i = 0; i < count; i++) {
-            GROW(arena, pairs.items, total);
-            arena->failed |= total == PROBLEM_SIZE_LIMIT;
-            if (arena->failed) return pairs;
-            pairs.items[total++] = row[i];
-        }
-        pairs.begin[s + 1] = total;
-    }
-    return pairs;
+    const layout *layout = &equations->layout;
+    const int size = layout->eliminated_size;
+    return (double)arena->total +
+           sizeof(double) * (2.0 * (double)layout->state_size + (double)layout->run_records_size +
+                             (double)layout->station_records_size +
+                             (double)layout->eliminated_count * (block_record_size(size) + size)) +
+           entry_bytes(equations) * layout->wave_links * link_size(layout->station_width, size, LANES);
 }
 
-typedef struct edge_list {
-    struct edge {
-        uint32_t from, to;
-    } *edges;
-    uint32_t count;
-} edge_list;
-
-static void add_edge(edge_list *list, uint32_t from, uint32_t to, arena *arena)
+static workload measure_load(const equations *equations, double held_bytes, const arena *arena)
 {
-    if (from == to) return;
-    GROW(arena, list->edges, list->count);
-    arena->failed |= list->count == PROBLEM_SIZE_LIMIT;
-    if (!arena->failed) list->edges[list->count++] = (struct edge){from, to};
-}
-
-static void join_stations(edge_list *list, const station *a, const station *b, arena *arena)
-{
-    for (uint32_t i = 0; i < a->node_count; i++)
-        for (uint32_t j = 0; j < (a == b ? i : b->node_count); j++)
-            add_edge(list, a->nodes[i], b->nodes[j], arena);
-}
-
-static node_graph graph_of(const layout *layout, const edge_list *list, arena *arena)
-{
-    const node_graph graph = {
-        layout->node_count, layout->node_first,
-        BUCKETS_BY(arena, list->edges, from, list->count, layout->node_count)};
-    for (uint32_t e = 0; e < list->count && !arena->failed; e++)
-        graph.edges.items[e] = list->edges[graph.edges.items[e]].to;
-    return graph;
-}
-
-static node_graph sparse_graph(const layout *layout, const buckets *pairs, arena *arena)
-{
-    edge_list list = {0};
-    for (uint32_t s = 0; s < layout->station_count && !arena->failed; s++) {
-        join_stations(&list, &layout->stations[s], &layout->stations[s], arena);
-        for (uint32_t pair = pairs->begin[s]; pair < pairs->begin[s + 1]; pair++)
-            if (pairs->items[pair] != s)
-                join_stations(&list, &layout->stations[s], &layout->stations[pairs->items[pair]],
-                              arena);
-    }
-    return graph_of(layout, &list, arena);
-}
-
-/* A first node that neighbours all the others fills the whole factor. */
-static node_graph plain_graph(const layout *layout, bool dense, arena *arena)
-{
-    edge_list list = {0};
-    for (uint32_t n = 1; dense && n < layout->node_count; n++)
-        add_edge(&list, 0, n, arena);
-    return graph_of(layout, &list, arena);
-}
-
-/* Roughly the most hops between two stations, by relaxing distances from the first. Information
- * travels one hop in each PCG iteration. */
-static double hops_across(const layout *layout, const buckets *pairs, arena *arena)
-{
-    enum { ROUNDS = 8 };
-    uint32_t *hops = NEW(arena, uint32_t, layout->station_count), most = 0;
-    if (arena->failed) return 0;
-    for (uint32_t s = 1; s < layout->station_count; s++)
-        hops[s] = layout->station_count;
-    for (uint32_t visit = 0; visit < ROUNDS * layout->station_count; visit++) {
-        const uint32_t s = visit % layout->station_count;
-        for (uint32_t pair = pairs->begin[s]; pair < pairs->begin[s + 1]; pair++) {
-            uint32_t *other = &hops[pairs->items[pair]];
-            *other = MIN(*other, hops[s] + 1);
-            hops[s] = MIN(hops[s], *other + 1);
-        }
-    }
-    for (uint32_t s = 0; s < layout->station_count; s++)
-        most = MAX(most, hops[s]);
-    return most;
-}
-
-typedef struct step_times {
-    double common, pairs, pcg_iteration;
-} step_times;
-
-static step_times predict_times(const layout *layout)
-{
-    double pairs = 0;
+    const layout *layout = &equations->layout;
+    double products = 0;
     for (uint32_t b = 0; b < layout->eliminated_count; b++)
-        pairs += (double)triangle(layout->link_begin[b + 1] - layout->link_begin[b]);
-    const double link_entries = (double)layout->station_width * layout->eliminated_size;
-    return (step_times){NS_PER_FACTOR * (double)layout->residuals / 2,
-                        NS_PER_PAIR_ENTRY * pairs * link_entries * layout->station_width,
-                        NS_PER_LINK_ENTRY * link_entries *
-                            layout->link_begin[layout->eliminated_count]};
+        products += (double)triangle(layout->link_begin[b + 1] - layout->link_begin[b]);
+    const double entries = (double)layout->station_width * layout->eliminated_size, links = layout_links(layout);
+    workload out = {NS_PER_FACTOR * (double)layout->residuals / 2,
+                    NS_PER_PAIR_ENTRY * products * entries * layout->station_width,
+                    (layout->streams ? NS_PER_STREAMED_ENTRY : NS_PER_LINK_ENTRY) * entries * links,
+                    links, held_bytes + fixed_bytes(equations, arena)};
+    team_max(equations->team, (double *)&out, sizeof out / sizeof(double));
+    return out;
 }
 
 static double dense_multiplications(const layout *layout)
@@ -153,111 +75,131 @@ static double dense_multiplications(const layout *layout)
     return pow(layout->column_count, 3) / 6;
 }
 
+/* With this many blocks of Z Z', and of a factor, which may have to turn to double precision. */
+static double bytes_with(const planner *self, double pairs, double factor_entries)
+{
+    const double width = self->layout->station_width;
+    return self->load.fixed_bytes + sizeof(double) * 1.2 * factor_entries +
+           (factor_entries > 0 ? sizeof(double) : entry_bytes(self->equations)) * pairs * width * width;
+}
+
 /* Whether a dense factorisation is too cheap for anything to beat by much. */
-static bool dense_is_cheap(const layout *layout, const step_times *times)
+static bool dense_is_cheap(const planner *self)
 {
-    return NS_PER_MULTIPLICATION * dense_multiplications(layout) <
-               1e5 + (times->common + times->pairs) / 2 &&
-           times->pairs < 40 * times->pcg_iteration + 1e7;
+    const workload *load = &self->load;
+    return NS_PER_MULTIPLICATION * dense_multiplications(self->layout) <
+               1e5 + (load->common_time + load->pairs_time) / 2 &&
+           load->pairs_time < 40 * load->implicit_time + 1e7 &&
+           bytes_with(self, (double)triangle(self->layout->station_count), pow(self->layout->column_count, 2) / 2) <=
+               self->settings->memory_limit;
 }
 
-static linear_solver choose_by_structure(const layout *layout, const step_times *times, double hops,
-                                         const elimination_tree *sparse, bool direct_only)
+/* Time and memory weigh alike: twice the memory must halve the time. */
+static double price(const planner *self, double time, double bytes)
 {
-    const bool dense = dense_multiplications(layout) < 1.1 * sparse->multiplications &&
+    return bytes > self->settings->memory_limit ? INFINITY : (self->load.common_time + time) * (bytes + TRIFLING_BYTES);
+}
+
+static double pcg_price(const planner *self, bool is_explicit, double iterations)
+{
+    const workload *load = &self->load;
+    const double width = self->layout->station_width,
+                 pairs = is_explicit ? load->pairs : self->layout->station_count,
+                 pass = is_explicit ? NS_PER_BLOCK_ENTRY * pairs * width * width : load->implicit_time;
+    return WORTH_OF_AN_EXACT_STEP * price(self, is_explicit * load->pairs_time + NS_PER_COARSE_LINK * load->links + iterations * pass,
+                 bytes_with(self, pairs, 0));
+}
+
+static void find_pairs(planner *self, pair_rule rule, arena *arena)
+{
+    buckets *pairs = &self->equations->pairs;
+    *pairs = list_pairs(self->layout, rule, self->equations->pool, arena);
+    self->load.pairs = team_most(self->equations->team, arena->failed ? 0 : pairs->begin[self->layout->station_count]);
+    self->scratch.failed |= arena->failed;
+}
+
+static void analyse_sparse(planner *self)
+{
+    self->graph = sparse_graph(self->layout, &self->equations->pairs, self->equations->team, &self->scratch);
+    if (!self->scratch.failed) cholesky_analyze(&self->tree, &self->graph, ORDER_FOR_FILL, &self->scratch);
+}
+
+/* Leaves the pairs and the tree that it needed. */
+static linear_solver choose(planner *self, arena *arena)
+{
+    const layout *layout = self->layout;
+    const bool eliminates = layout->eliminated_count > 0,
+               may_iterate = eliminates && !self->settings->direct_only,
+               has_coarse = coarse_level_applies(layout);
+    /* Listing the pairs of a densely connected scene can cost more than solving it. */
+    if (may_iterate && has_coarse) {
+        self->load.pairs = team_most(self->equations->team, estimate_pairs(layout, &self->scratch));
+        if (pcg_price(self, false, TWO_LEVEL_ITERATIONS) * WORTH_OF_AN_EXACT_STEP < pcg_price(self, true, 0))
+            return LINEAR_SCHUR_PCG;
+    }
+    find_pairs(self, PAIRS_LINKED, arena);
+    analyse_sparse(self);
+    if (self->scratch.failed) return LINEAR_SPARSE;
+    const bool dense = dense_multiplications(layout) < 1.1 * self->tree.multiplications &&
                        layout->column_count <= DENSE_COLUMN_LIMIT;
-    if (layout->eliminated_count == 0) return dense ? LINEAR_DENSE : LINEAR_SPARSE;
-    const double iterations = MIN(20 + hops * hops / 2, 500);
-    const double direct =
-        times->common + times->pairs + NS_PER_MULTIPLICATION * sparse->multiplications;
-    if (!direct_only &&
-        direct > WORTH_OF_AN_EXACT_STEP * (times->common + iterations * times->pcg_iteration))
-        return LINEAR_SCHUR_PCG;
-    return dense ? LINEAR_SCHUR_DENSE : LINEAR_SCHUR_SPARSE;
+    if (!eliminates) return dense ? LINEAR_DENSE : LINEAR_SPARSE;
+    /* With one level, information travels one hop in each iteration. */
+    const double hops = has_coarse ? 0 : team_most(self->equations->team, hops_across(layout, &self->equations->pairs, &self->scratch)),
+                 iterations = has_coarse ? TWO_LEVEL_ITERATIONS : MIN(20 + hops * hops / 2, 500),
+                 implicit = pcg_price(self, false, iterations), formed = pcg_price(self, true, iterations),
+                 direct = price(self, self->load.pairs_time + NS_PER_MULTIPLICATION * self->tree.multiplications,
+                                bytes_with(self, self->load.pairs, self->tree.entries));
+    if (!may_iterate || direct < fmin(implicit, formed)) return dense ? LINEAR_SCHUR_DENSE : LINEAR_SCHUR_SPARSE;
+    return formed < implicit ? LINEAR_SCHUR_PCG_EXPLICIT : LINEAR_SCHUR_PCG;
 }
 
-/* What every linear solver needs: the layout, two states, each block's records, and Z. */
-static double fixed_bytes(const layout *layout, const arena *arena)
+rayfit_status check_memory(double bytes, const solver_settings *settings, rayfit_error *error)
 {
-    const int size = layout->eliminated_size;
-    return (double)arena->total +
-           sizeof(double) * (2.0 * (double)layout->state_size + (double)layout->run_records_size +
-                             (double)layout->eliminated_count * (block_record_size(size) + size) +
-                             (double)layout->link_begin[layout->eliminated_count] *
-                                 link_size(layout->station_width, size, LANES));
+    if (bytes <= settings->memory_limit) return RAYFIT_OK;
+    return FAIL(error, RAYFIT_ERR_MEMORY, "the solve needs at least %.0f MB of memory%s, and the limit is %.0f MB",
+                ceil(bytes / 1e6), settings->team ? " on a rank" : "", settings->memory_limit / 1e6);
 }
 
-static double direct_bytes(const layout *layout, double pairs, double factor_entries)
+static rayfit_status plan(planner *self, arena *arena, rayfit_error *error)
 {
-    return sizeof(double) *
-           (pairs * layout->station_width * layout->station_width + 1.2 * factor_entries);
-}
-
-static rayfit_status refuse_size(const solver_settings *settings, double spare, rayfit_error *error)
-{
-    return FAIL(error, RAYFIT_ERR_MEMORY,
-                "the solve needs at least %.0f MB of memory, and the limit is %.0f MB",
-                (settings->memory_limit - spare) / 1e6, settings->memory_limit / 1e6);
+    const layout *layout = self->layout;
+    linear_solver chosen = self->settings->linear_solver;
+    if (chosen == LINEAR_AUTO && (self->settings->dense_only || dense_is_cheap(self)))
+        chosen = layout->eliminated_count ? LINEAR_SCHUR_DENSE : LINEAR_DENSE;
+    if (chosen == LINEAR_AUTO) chosen = choose(self, arena);
+    const bool dense = chosen == LINEAR_DENSE || chosen == LINEAR_SCHUR_DENSE, iterates = chosen >= LINEAR_SCHUR_PCG;
+    if (dense && layout->column_count > DENSE_COLUMN_LIMIT)
+        return FAIL(error, RAYFIT_ERR_ARGUMENT,
+                    "linear solver %s takes at most %d unknowns, and this problem has %u; use auto",
+                    linear_solver_names[chosen], DENSE_COLUMN_LIMIT, layout->column_count);
+    if (chosen == LINEAR_SCHUR_PCG)
+        find_pairs(self, PAIRS_DIAGONAL, arena);
+    else if (!self->equations->pairs.begin)
+        find_pairs(self, chosen == LINEAR_SCHUR_DENSE && layout->station_count <= FEW_STATIONS ? PAIRS_ALL : PAIRS_LINKED, arena);
+    if (dense || iterates) {
+        self->graph = plain_graph(layout, dense, &self->scratch);
+        if (!self->scratch.failed) cholesky_analyze(&self->tree, &self->graph, ORDER_AS_GIVEN, &self->scratch);
+    } else if (!self->tree.graph) {
+        analyse_sparse(self);
+    }
+    if (self->scratch.failed) return FAIL_MEMORY(error);
+    self->equations->linear_solver = chosen;
+    self->equations->predicted_bytes = bytes_with(self, self->load.pairs, iterates ? 0 : self->tree.entries);
+    TRY(check_memory(self->equations->predicted_bytes, self->settings, error));
+    cholesky_prepare(&self->equations->factor, &self->tree, arena);
+    return arena->failed ? FAIL_MEMORY(error) : RAYFIT_OK;
 }
 
 rayfit_status plan_linear_solver(equations *equations, const solver_settings *settings,
                                  arena *arena, rayfit_error *error)
 {
-    const layout *layout = &equations->layout;
-    const linear_solver wanted = settings->linear_solver;
-    const bool eliminates = layout->eliminated_count > 0;
-    if (wanted >= LINEAR_SCHUR_DENSE && !eliminates)
+    if (settings->linear_solver >= LINEAR_SCHUR_DENSE && equations->layout.eliminated_count == 0)
         return FAIL(error, RAYFIT_ERR_ARGUMENT,
                     "linear solver %s needs blocks to eliminate, and this problem has none",
-                    linear_solver_names[wanted]);
-    const step_times times = predict_times(layout);
-    const double spare = settings->memory_limit - fixed_bytes(layout, arena),
-                 columns = layout->column_count;
-    const bool fits_dense = direct_bytes(layout, (double)triangle(layout->station_count),
-                                         columns * columns / 2) < spare;
-    if (spare < 0) return refuse_size(settings, spare, error);
-    linear_solver chosen = wanted;
-    if (chosen == LINEAR_AUTO &&
-        (settings->dense_only || (dense_is_cheap(layout, &times) && fits_dense)))
-        chosen = eliminates ? LINEAR_SCHUR_DENSE : LINEAR_DENSE;
-
-    const pair_rule rule = chosen == LINEAR_SCHUR_PCG ? PAIRS_DIAGONAL
-                           : chosen == LINEAR_SCHUR_DENSE && layout->station_count <= FEW_STATIONS
-                               ? PAIRS_ALL
-                               : PAIRS_LINKED;
-    equations->pairs = list_pairs(layout, rule, arena);
-    node_graph graph = {0};
-    elimination_tree tree = {0};
-    if (chosen == LINEAR_AUTO || chosen == LINEAR_SPARSE || chosen == LINEAR_SCHUR_SPARSE) {
-        graph = sparse_graph(layout, &equations->pairs, arena);
-        if (!arena->failed) cholesky_analyze(&tree, &graph, ORDER_FOR_FILL, arena);
-    }
-    if (chosen == LINEAR_AUTO && !arena->failed) {
-        chosen = choose_by_structure(layout, &times, hops_across(layout, &equations->pairs, arena),
-                                     &tree, settings->direct_only);
-        const bool is_too_large =
-            direct_bytes(layout, equations->pairs.begin[layout->station_count], tree.entries) >
-            spare;
-        if (is_too_large && eliminates && !settings->direct_only) chosen = LINEAR_SCHUR_PCG;
-        if (chosen == LINEAR_SCHUR_PCG)
-            equations->pairs = list_pairs(layout, PAIRS_DIAGONAL, arena);
-    }
-
-    const bool dense = chosen == LINEAR_DENSE || chosen == LINEAR_SCHUR_DENSE;
-    if (dense && layout->column_count > DENSE_COLUMN_LIMIT)
-        return FAIL(error, RAYFIT_ERR_ARGUMENT,
-                    "linear solver %s takes at most %d unknowns, and this problem has %u; use auto",
-                    linear_solver_names[chosen], DENSE_COLUMN_LIMIT, layout->column_count);
-    if (dense || chosen == LINEAR_SCHUR_PCG) {
-        graph = plain_graph(layout, dense, arena);
-        if (!arena->failed) cholesky_analyze(&tree, &graph, ORDER_AS_GIVEN, arena);
-    }
-    const double left =
-        arena->failed ? 0
-                      : spare - direct_bytes(layout, equations->pairs.begin[layout->station_count],
-                                             tree.entries);
-    if (left < 0) return refuse_size(settings, left, error);
-    if (!arena->failed) cholesky_prepare(&equations->factor, &tree, arena);
-    equations->linear_solver = chosen;
-    return arena->failed ? FAIL_MEMORY(error) : RAYFIT_OK;
+                    linear_solver_names[settings->linear_solver]);
+    planner self = {equations, &equations->layout, settings, measure_load(equations, settings->held_bytes, arena)};
+    TRY(check_memory(self.load.fixed_bytes, settings, error));
+    const rayfit_status status = plan(&self, arena, error);
+    arena_release(&self.scratch);
+    return status;
 }

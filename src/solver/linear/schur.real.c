@@ -1,3 +1,4 @@
+#include "solver/linear/coarse_schur.h"
 #include "solver/linear/eliminate.h"
 #include "solver/linear/explicit_schur.h"
 #include "solver/linear/implicit_schur.h"
@@ -10,6 +11,5 @@ const schur_kernels REAL_VARIANT(schur) = {
     .spread = spread,
     .multiply_links = multiply_links,
     .multiply_runs = multiply_runs,
-    .multiply_station = multiply_station,
-
+    .multiply_rows = multiply_rows, .spread_modes = spread_modes, .project_chunk = project_chunk,
 };

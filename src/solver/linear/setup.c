@@ -21,7 +21,7 @@ static void init_workers(equations *equations, backend backend, arena *arena)
     }
     for (uint32_t s = 0; s < layout->station_count; s++)
         pairs = MAX(pairs, equations->pairs.begin[s + 1] - equations->pairs.begin[s]);
-    const size_t spread = equations->linear_solver == LINEAR_SCHUR_PCG ? layout->station_count : 0;
+    const size_t spread = is_iterative(equations) ? layout->station_count : 0;
 
     equations->workers = NEW(arena, worker, pool_size(equations->pool));
     for (int i = 0; i < pool_size(equations->pool) && !arena->failed; i++) {
@@ -29,14 +29,29 @@ static void init_workers(equations *equations, backend backend, arena *arena)
         evaluator_init(&worker->evaluator, layout, backend, arena);
         worker->sums.blocks = NEW(arena, double, blocks *block_sums_size(size));
         worker->sums.couplings = NEW(arena, lanes, packs * size * width);
-        worker->block_products = NEW(arena, double, blocks *size);
+        worker->block_products = NEW(arena, double, blocks * block_product_stride(layout));
         worker->link_scratch =
             NEW(arena, lanes, width + link_size(width, size, 8) + link_size(width, size, 4));
         worker->sums_scratch = NEW(arena, char,
                                    MAX(pairs * EITHER_PRECISION(pair_sum_size, width),
                                        spread * EITHER_PRECISION(link_column_stride, width)));
         worker->sums_of_station = NEW(arena, void *, layout->station_count);
+worker->local_cluster = NEW(arena, uint8_t, spread);
     }
+}
+
+static void prepare_pcg(equations *equations, arena *arena)
+{
+    enum { MOST_BANDS = 32, PAIRS_PER_SUM = 4 };
+    const layout *layout = &equations->layout;
+    const size_t stations = layout->station_count, stride = product_stride(layout);
+    /* Each band has a sum for every station. */
+    if (equations->linear_solver == LINEAR_SCHUR_PCG_EXPLICIT)
+        equations->band_count = MIN(2 + equations->pairs.begin[stations] / (2 * PAIRS_PER_SUM * stations + 1) * 2, MOST_BANDS);
+    equations->partial_products = NEW(arena, double, stride * (equations->band_count * stations ?: layout->run_count));
+    equations->station_products = NEW(arena, double, stations * stride);
+    equations->pcg_vectors = NEW(arena, double, (size_t)4 * layout->column_count);
+    if (coarse_level_applies(layout)) coarse_level_init(equations, arena);
 }
 
 static void allocate(equations *equations, arena *arena)
@@ -53,59 +68,68 @@ static void allocate(equations *equations, arena *arena)
     equations->block_records =
         NEW(arena, double, (size_t)layout->eliminated_count *block_record_size(size));
     equations->block_scales = NEW(arena, double, (size_t)layout->eliminated_count *size);
-    double **vectors[] = {&equations->gradient, &equations->diagonal, &equations->scales,
-                          &equations->damping,  &equations->right,    &equations->step,
-                          &equations->taken};
+    equations->gradient = NEW(arena, double, (size_t)3 * layout->column_count);
+if (arena->failed) return;
+equations->diagonal = equations->gradient + layout->column_count;
+equations->right = equations->diagonal + layout->column_count;
+double **vectors[] = {&equations->scales, &equations->damping, &equations->step, &equations->taken};
     for (int i = 0; i < COUNT_OF(vectors); i++)
         *vectors[i] = NEW(arena, double, layout->column_count);
     equations->held = NEW(arena, bool, layout->column_count);
     equations->station_vector =
         arena_array(arena, layout->eliminated_count ? layout->station_count : 0, column_bytes);
-    if (equations->linear_solver == LINEAR_SCHUR_PCG) {
-        equations->run_products = arena_array(arena, layout->run_count, column_bytes);
-        equations->station_products = NEW(arena, double, (size_t)layout->station_count *width);
-        equations->pcg_vectors = NEW(arena, double, (size_t)4 * layout->column_count);
-    }
-    equations->pair_blocks =
+    if (is_iterative(equations)) prepare_pcg(equations, arena);
+equations->pair_blocks =
         NEW(arena, double, (size_t)equations->pairs.begin[layout->station_count] * width * width);
-    equations->links = arena_array(arena, layout->link_begin[layout->eliminated_count],
+    equations->links = arena_array(arena, layout->wave_links,
                                    EITHER_PRECISION(link_size, width, size));
 }
 
-/* A guess at the memory to come. It need only be near, since the arena grows. */
-static size_t expected_bytes(const problem *problem)
+/* Of a factor with a block of its own: the least that the layout takes, and about all that it needs
+ * if Z is kept. */
+enum { LEAST_LINK_BYTES = 40, KEPT_LINK_BYTES = 450 };
+
+/* The layout comes before the linear solver is planned, so it is allowed for by the counts alone. */
+static rayfit_status lay_out(equations *equations, const problem *problem, const solver_settings *settings, arena *arena, rayfit_error *error)
 {
-    size_t bytes = 0;
-    for (uint32_t b = 0; b < problem->batch_count; b++)
-        bytes += (size_t)problem->batches[b].count * (problem->batches[b].own ? 450 : 48) + 2048;
-    return bytes;
+    size_t linked = 0, other_bytes = 0;
+    for (const batch *batch = problem->batches; batch < problem->batches + problem->batch_count; batch++) {
+        linked += batch->own ? batch->count : 0;
+        other_bytes += (batch->own ? 0 : (size_t)48 * batch->count) + 2048;
+    }
+    TRY(check_memory(team_most(settings->team, settings->held_bytes + LEAST_LINK_BYTES * (double)linked), settings, error));
+    const linear_solver wanted = settings->linear_solver;
+    const layout_wishes wishes = {
+        wanted != LINEAR_DENSE && wanted != LINEAR_SPARSE,
+        !settings->direct_only && (team_count(settings->team, linked) >= settings->streamed_from ||
+                                   settings->held_bytes + KEPT_LINK_BYTES * (double)linked > settings->memory_limit),
+        settings->team != NULL};
+    /* It need only be near, since the arena grows. */
+    arena_expect(arena, other_bytes + linked * (wishes.stream ? KEPT_LINK_BYTES / 2 : KEPT_LINK_BYTES));
+    layout_build(&equations->layout, problem, wishes, settings->pool, arena);
+    return arena->failed ? FAIL_MEMORY(error) : RAYFIT_OK;
 }
 
 rayfit_status equations_init(equations *equations, const problem *problem,
                              const solver_settings *settings, arena *arena, rayfit_error *error)
 {
-    const linear_solver wanted = settings->linear_solver;
-    *equations = (struct equations){.pool = settings->pool,
+    *equations = (struct equations){.team = settings->team, .pool = settings->pool,
                                     .isa = settings->isa,
                                     .curvature_floor = 1,
                                     .lost_column = NO_COLUMN,
                                     .backend = ISA_PICK(backend_kernels, settings->isa)};
-    arena_expect(arena, expected_bytes(problem));
-    layout_build(&equations->layout, problem, wanted != LINEAR_DENSE && wanted != LINEAR_SPARSE,
-                 settings->pool, arena);
-    if (arena->failed) return FAIL_MEMORY(error);
+    TRY(lay_out(equations, problem, settings, arena, error));
+    const layout *layout = &equations->layout;
+    equations->wave = layout->waves;
+    equations->size = (solver_size){team_count(settings->team, layout->residuals),
+                                    team_count(settings->team, layout->unknowns - layout->column_count) + layout->column_count};
+    equations->single_precision = team_count(settings->team, layout_links(layout)) >= SINGLE_PRECISION_LINKS &&
+        !settings->double_only && settings->backend == BACKEND_STATIC && layout->links_each_factor;
     TRY(plan_linear_solver(equations, settings, arena, error));
+    equations->loose_pcg = is_iterative(equations);
     init_workers(equations, settings->backend, arena);
     allocate(equations, arena);
-    if (arena->failed) return FAIL_MEMORY(error);
-
-    const layout *layout = &equations->layout;
-    equations->loose_pcg = equations->linear_solver == LINEAR_SCHUR_PCG;
-    equations->single_precision =
-        !settings->double_only && settings->backend == BACKEND_STATIC &&
-        layout->links_each_factor &&
-        layout->link_begin[layout->eliminated_count] >= SINGLE_PRECISION_LINKS;
-    return RAYFIT_OK;
+    return arena->failed ? FAIL_MEMORY(error) : team_status(settings->team, error);
 }
 
 void equations_release(equations *equations)

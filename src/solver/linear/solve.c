@@ -8,21 +8,25 @@
 #define LAST_DAMPING_FLOOR 1e-5
 #define TIGHT_SHARE 0.05
 
+/* PCG needs that floor for its preconditioner. In its products the rounding averages out. */
+#define PCG_SHARE_OF_FLOOR 0.01
+
 /* Of a column's first squared norm. */
 #define LOST_SHARE 1e-16
 
 static void eliminate_chunk(void *context, size_t task, int number)
 {
     equations *equations = context;
-    const chunk *chunk = &equations->layout.chunks[task];
+    const uint32_t own = equations->wave->first_chunk + (uint32_t)task;
+const chunk *chunk = &equations->layout.chunks[own];
     worker *worker = &equations->workers[number];
     /* Couplings of single factors are too many to keep, so a rejected step evaluates them again. */
     const bool current = equations->is_linearized && !equations->layout.links_each_factor;
-    worker->evaluator.curvature_floor = equations->curvature_floor;
+    
     equations->backend->linearize(&worker->evaluator, chunk, equations->state,
                                   equations->run_records, current, &worker->sums);
-    equations->chunk_results[task].decrement =
-        chunk->blocks ? equations->schur->eliminate(equations, chunk, worker) : 0;
+    equations->chunk_results[own].decrement = chunk->blocks ? equations->schur->eliminate(equations, chunk, worker) : 0;
+if (equations->coarse.cluster_count) equations->schur->project_chunk(equations, own, worker);
 }
 
 static void add_to(double *sum, const double *term, size_t count)
@@ -35,13 +39,12 @@ static void sum_station(void *context, size_t task, int worker)
 {
     equations *equations = context;
     const layout *layout = &equations->layout;
-    const uint32_t number = layout->station_count - 1 - (uint32_t)task; /* the longest rows first */
-    const station *station = &layout->stations[number];
-    const gram_record sum = station_record(equations, station);
-    memset(sum.gradient, 0, gram_record_size((int)station->width) * sizeof(double));
-    for (uint32_t r = layout->station_runs.begin[number];
-         r < layout->station_runs.begin[number + 1]; r++) {
-        const run *run = &layout->runs[layout->station_runs.items[r]];
+    const row_part *row = &equations->wave->rows[task];
+const station *station = &layout->stations[row->station];
+const gram_record sum = station_record(equations, station);
+if (row->is_first) memset(sum.gradient, 0, gram_record_size((int)station->width) * sizeof(double));
+for (uint32_t r = row->first_run; r < row->first_run + row->runs; r++) {
+const run *run = &layout->runs[layout->station_runs.items[r]];
         const gram_record term = gram_record_at(equations->run_records + run->record,
                                                 layout->groups[run->group].column_count);
         add_to(sum.gradient, term.gradient, station->width);
@@ -49,7 +52,7 @@ static void sum_station(void *context, size_t task, int worker)
         add_to(sum.gram, term.gram, triangle(station->width));
     }
     if (layout->eliminated_count)
-        equations->schur->multiply_pairs(equations, number, &equations->workers[worker]);
+        equations->schur->multiply_pairs(equations, row, &equations->workers[worker]);
 }
 
 static void hold_at_bounds(equations *equations)
@@ -73,8 +76,7 @@ static void hold_at_bounds(equations *equations)
 static void gather_vectors(equations *equations)
 {
     const layout *layout = &equations->layout;
-    for (uint32_t c = 0; c < layout->column_count; c++)
-        equations->gradient[c] = equations->diagonal[c] = equations->right[c] = 0;
+    memset(equations->gradient, 0, (size_t)3 * layout->column_count * sizeof(double));
     for (const station *station = layout->stations;
          station < layout->stations + layout->station_count; station++) {
         const gram_record sums = station_record(equations, station);
@@ -84,7 +86,8 @@ static void gather_vectors(equations *equations)
             equations->right[station->columns[i]] += sums.correction[i] - sums.gradient[i];
         }
     }
-    equations->lost_column = NO_COLUMN;
+    team_sum(equations->team, equations->gradient, (size_t)3 * layout->column_count);
+equations->lost_column = NO_COLUMN;
     for (uint32_t c = 0; c < layout->column_count; c++) {
         double *diagonal = &equations->diagonal[c], *scale = &equations->scales[c];
         if (!equations->has_scales) *scale = (1 + sqrt(*diagonal)) * (1 + sqrt(*diagonal));
@@ -101,9 +104,18 @@ static void reduce(equations *equations)
         single ? ISA_PICK(schur_single, equations->isa) : ISA_PICK(schur_double, equations->isa);
     equations->cholesky = single ? ISA_PICK(cholesky_single, equations->isa)
                                  : ISA_PICK(cholesky_double, equations->isa);
-    pool_run(equations->pool, equations->layout.chunk_count, eliminate_chunk, equations);
-    pool_run(equations->pool, equations->layout.station_count, sum_station, equations);
-    gather_vectors(equations);
+    for (int i = 0; i < pool_size(equations->pool); i++)
+    equations->workers[i].evaluator.curvature_floor = equations->curvature_floor;
+const bool has_coarse = equations->coarse.cluster_count;
+if (has_coarse) coarse_begin(equations);
+for (uint32_t w = 0; w < equations->layout.wave_count; w++) {
+    const wave *wave = equations->wave = &equations->layout.waves[w];
+    pool_run(equations->pool, wave->chunks, eliminate_chunk, equations);
+    pool_run(equations->pool, wave->row_count, sum_station, equations);
+    if (has_coarse) coarse_add_wave(equations, wave);
+}
+if (has_coarse) coarse_finish(equations);
+gather_vectors(equations);
     equations->is_linearized = equations->has_scales = true;
 }
 
@@ -119,6 +131,8 @@ static void assemble(equations *equations)
     equations->cholesky->clear(&equations->factor, equations->pool);
     pool_run(equations->layout.stations_share_nodes ? NULL : equations->pool,
              equations->layout.station_count, assemble_station, equations);
+team_reduce(equations->team, equations->factor.values, equations->factor.value_count,
+            equations->single_precision ? RAYFIT_SUM_OF_FLOATS : RAYFIT_SUM_OF_DOUBLES);
 }
 
 void equations_assemble(equations *equations, double lambda)
@@ -128,15 +142,15 @@ void equations_assemble(equations *equations, double lambda)
     assemble(equations);
 }
 
-static bool solve_reduced(equations *equations, double lambda)
-{
-    const layout *layout = &equations->layout;
+static bool solve_reduced(equations *equations, double floor) { const layout *layout = &equations->layout;
+const double lambda = MAX(equations->lambda, floor * (is_iterative(equations) ? PCG_SHARE_OF_FLOOR : 1));
     for (uint32_t c = 0; c < layout->column_count; c++)
         equations->damping[c] = lambda * equations->diagonal[c];
     assemble(equations);
-    equations->schur->add_damping(equations);
+    equations->schur->add_damping(equations, MAX(equations->lambda, floor));
     if (!equations->cholesky->factorize(&equations->factor, equations->pool)) return false;
-    if (equations->linear_solver == LINEAR_SCHUR_PCG) return pcg_solve(equations);
+    if (equations->coarse.cluster_count) coarse_factorize(equations);
+if (is_iterative(equations)) return pcg_solve(equations);
     equations->cholesky->solve(&equations->factor, equations->right, equations->step);
     for (uint32_t c = 0; c < layout->column_count; c++)
         if (equations->held[c]) equations->step[c] = 0;
@@ -147,7 +161,7 @@ static bool solve_in_single(equations *equations)
 {
     for (equations->damping_floor = MAX(equations->damping_floor, FIRST_DAMPING_FLOOR);
          equations->damping_floor <= LAST_DAMPING_FLOOR; equations->damping_floor *= 4) {
-        if (solve_reduced(equations, MAX(equations->lambda, equations->damping_floor))) return true;
+        if (solve_reduced(equations, equations->damping_floor)) return true;
         equations->damping_floor = MAX(equations->damping_floor, equations->lambda);
     }
     return false;
@@ -161,11 +175,12 @@ bool equations_solve(equations *equations, double lambda, double *decrement)
         equations->single_precision = false;
         reduce(equations);
     }
-    if (!equations->single_precision && !solve_reduced(equations, lambda)) return false;
+    if (!equations->single_precision && !solve_reduced(equations, 0)) return false;
 
     double sum = 0, held_back = 0;
     for (uint32_t c = 0; c < equations->layout.chunk_count; c++)
         sum += equations->chunk_results[c].decrement;
+sum = team_total(equations->team, sum);
     for (uint32_t c = 0; c < equations->layout.column_count; c++) {
         const double step = equations->step[c];
         sum += equations->right[c] * step;

@@ -3,7 +3,7 @@
  * The model's change g'd + d'J'Jd/2 is summed from the step as it was really taken, after the
  * bounds. With t = Z' d_kept and u = L' d, an eliminated block adds
  * y'u + t'u + u'u/2 - d' lambda D d/2, and its best step is u = -(y + t). */
-#include "solver/linear/schur.h"
+#include "solver/linear/product.h"
 
 /* u from L^-T u = step, for a step that a bound has changed. */
 static void recover_u(int size, const double *inverse, const double *step, double *u)
@@ -21,8 +21,9 @@ KERNEL trial_result step_blocks(int size, bool plain, const equations *equations
 {
     const layout *layout = &equations->layout;
     const double share = equations->share;
+const int stride = block_product_stride(layout);
     trial_result result = {0};
-    for (uint32_t b = chunk->first_block; b < chunk->first_block + chunk->blocks; b++, t += size) {
+    for (uint32_t b = chunk->first_block; b < chunk->first_block + chunk->blocks; b++, t += stride) {
         const double *inverse = equations->block_records + (size_t)b * block_record_size(size);
         const double *y = inverse + triangle(size), *damping = y + size;
         double u[ELIMINATED_SIZE_LIMIT], step[ELIMINATED_SIZE_LIMIT] = {0};
@@ -62,7 +63,7 @@ static void try_chunk(void *context, size_t task, int number)
     const layout *layout = &equations->layout;
     const chunk *chunk = &layout->chunks[task];
     worker *worker = &equations->workers[number];
-    equations->schur->multiply_links(equations, chunk, worker);
+    multiply_by_links(equations, chunk, worker);
     trial_result result =
         layout->eliminated_are_plain
             ? step_blocks(3, true, equations, chunk, worker->block_products)
@@ -103,6 +104,15 @@ static double station_model_change(const equations *equations, const station *st
     return change;
 }
 
+static trial_result over_ranks(team *team, trial_result own)
+{
+double sums[] = {own.cost, own.predicted_decrease, own.sizes.step_squared, own.sizes.values_squared},
+       most[] = {own.sizes.overshoot, own.sizes.was_blocked};
+team_sum(team, sums, COUNT_OF(sums));
+team_max(team, most, COUNT_OF(most));
+return (trial_result){sums[0], sums[1], {sums[2], sums[3], most[0], most[1] > 0}};
+}
+
 trial_result equations_try_step(equations *equations, double share)
 {
     equations->share = share;
@@ -110,9 +120,9 @@ trial_result equations_try_step(equations *equations, double share)
     trial_result total = {0};
     for (uint32_t k = 0; k < layout->kept_count; k++)
         step_kept_block(equations, &layout->kept[k], &total.sizes);
-    for (uint32_t s = 0; s < layout->station_count; s++)
-        total.predicted_decrease -= station_model_change(equations, &layout->stations[s]);
-    if (layout->eliminated_count) equations->schur->spread(equations, equations->taken);
+    if (!team_leads(equations->team)) total.sizes = (step_sizes){0};
+for (uint32_t s = 0; s < layout->station_count; s++) total.predicted_decrease -= station_model_change(equations, &layout->stations[s]);
+    product_begin(equations, equations->taken);
     pool_run(equations->pool, layout->chunk_count, try_chunk, equations);
     for (uint32_t c = 0; c < layout->chunk_count; c++) {
         const trial_result *part = &equations->chunk_results[c].trial;
@@ -121,9 +131,7 @@ trial_result equations_try_step(equations *equations, double share)
         total.sizes.step_squared += part->sizes.step_squared;
         total.sizes.values_squared += part->sizes.values_squared;
         total.sizes.overshoot = fmax(total.sizes.overshoot, part->sizes.overshoot);
-        total.sizes.was_blocked |= part->sizes.was_blocked;
-    }
-    return total;
+        total.sizes.was_blocked |= part->sizes.was_blocked; } return over_ranks(equations->team, total);
 }
 
 void equations_accept(equations *equations)
@@ -148,5 +156,5 @@ double equations_cost(equations *equations)
     double cost = 0;
     for (uint32_t c = 0; c < equations->layout.chunk_count; c++)
         cost += equations->chunk_results[c].trial.cost;
-    return cost;
+    return team_total(equations->team, cost);
 }
