@@ -80,6 +80,14 @@ static rayfit_status adjust(bundle *self, rayfit_reconstruction *given, rayfit_e
     return RAYFIT_OK;
 }
 
+/* Beside the solver: the program, the scene, and an adjustment's lists and copy of the values. */
+static double held_bytes(const rayfit_reconstruction *scene)
+{
+    const double per_observation = 34 + (scene->observation_keypoint ? 28 : 0) + (scene->observation_covariance ? 68 : 0),
+                 per_point = 64 + (scene->point_ids ? 20 : 0);
+    return 4e6 + per_observation * (double)scene->observation_count + per_point * (double)scene->point_count + 1200.0 * (double)scene->image_count;
+}
+
 static rayfit_status adjust_copy(rayfit_reconstruction *given, const rayfit_options *options,
                                  result *result, rayfit_error *error)
 {
@@ -96,6 +104,7 @@ static rayfit_status adjust_copy(rayfit_reconstruction *given, const rayfit_opti
         isnan(megabytes) ? (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE)
                          : 1e6 * megabytes;
     TRY(reconstruction_validate(given, error));
+self.settings.held_bytes = held_bytes(given);
     result_add_source_notes(result, given);
 
     rayfit_reconstruction scene = reconstruction_fork(given, &memory);

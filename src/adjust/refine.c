@@ -37,12 +37,10 @@ rayfit_status select_all(bundle *self, rayfit_error *error)
                            : "There are no observations.");
 }
 
-static rayfit_status select_again(refinement *self)
-{
+static void drop_solver(refinement *self) {
     solver_destroy(self->solver);
     self->solver = NULL;
     self->masked = (solver_size){0};
-    return select_all(self->bundle, self->error);
 }
 
 static size_t free_points(const bundle *self)
@@ -217,8 +215,8 @@ static rayfit_status solve_all(refinement *self)
         bundle->used && sets_aside(bundle->options->stages[0].loss, bundle->options->stages);
     TRY(screens ? solve_screened(self) : run(self));
     if (screens && bundle->result->shown.solve.converged) TRY(retry_if_dragged(self));
-    summarise_errors(bundle, errors);
-    if (bundle->arena->failed) return FAIL_MEMORY(self->error);
+    drop_solver(self);
+summarise_errors(bundle, errors); if (bundle->arena->failed) return FAIL_MEMORY(self->error);
     if (iterates && bundle->part_count == 1 && bundle_freedoms(bundle) == 7 &&
         scene->sensor_count == 0 && errors->has_little_parallax)
         TRY(try_one_centre(bundle, self->start, &errors->turns_only, self->error));
@@ -231,7 +229,7 @@ static rayfit_status solve_all(refinement *self)
                          ((!options->from_tracks && review_barred(bundle, errors)) || reweighs);
     if (repeats) {
         bundle->settings.max_iters += bundle->result->shown.solve.num_iters;
-        TRY(select_again(self));
+        TRY(select_all(bundle, self->error));
         TRY(run(self));
     }
     if (repeats || errors->turns_only) summarise_errors(bundle, errors);

@@ -31,7 +31,10 @@ void evaluator_init(evaluator *evaluator, const layout *layout, backend backend,
     /* An odd stride keeps the columns out of each other's cache sets. */
     const size_t stride = (size_t)CALL_PACKS * residuals + 1;
     const size_t columns = (size_t)values + ELIMINATED_SIZE_LIMIT + GRAM_TILE;
-    *evaluator = (struct evaluator){
+    size_t calls = 0;
+for (uint32_t c = 0; layout->streams && c < layout->chunk_count; c++)
+    calls = MAX(calls, 1 + layout->chunks[c].runs + layout->chunks[c].packs / CALL_PACKS);
+*evaluator = (struct evaluator){
         .layout = layout,
         .backend = backend,
         .rows = NEW(arena, lanes, (values + 1) * stride),
@@ -43,6 +46,8 @@ void evaluator_init(evaluator *evaluator, const layout *layout, backend backend,
         .recipes = NEW(arena, column_recipe, values),
         .local_record = NEW(arena, double, gram_record_size(values)),
         .spare_record = NEW(arena, double, layout->streams ? gram_record_size((int)columns) : 0),
+.calls = NEW(arena, evaluated, calls),
+.room_per_pack = layout->streams ? (size_t)(values + 1) * residuals : 0,
 .half_mapped = NEW(arena, double, (2 * (size_t)values + 1) * (columns + LANES)),
         .duals = NEW(arena, rayfit_dual, (size_t)values + residuals),
         .dual_blocks = NEW(arena, const rayfit_dual *, blocks),

@@ -5,6 +5,16 @@
 #include "solver/layout/layout.h"
 #include "solver/solver.h"
 
+/* The weighted rows of one call of a kind, which are NULL for a whole batch's link. */
+typedef struct evaluated {
+    const run *run;
+    lanes *rows;
+    size_t stride;
+    const uint32_t *blocks;
+    const int *columns;
+    int column_count, own_tangent, packs, residuals;
+} evaluated;
+
 /* One thread's scratch for evaluating factors. */
 typedef struct evaluator {
     const layout *layout;
@@ -18,7 +28,10 @@ typedef struct evaluator {
     const lanes **columns;
     column_recipe *recipes;
     double *local_record, *half_mapped; /* a Gram matrix before and during its chain */
+/* For layouts that stream. */
 double *spare_record;
+evaluated *calls;
+size_t call_count, room_per_pack; /* the lanes that push() may fill */
 
     dual_store store;
     rayfit_dual *duals;
@@ -64,8 +77,8 @@ typedef struct backend_kernels {
                       double *run_records, bool records_are_current, const chunk_sums *sums);
 
     /* For layouts that stream: E' x for each block of the chunk; and each run's part of E w, which are
- * product_stride() apart. */
-void (*push)(evaluator *evaluator, const chunk *chunk, const double *state, const double *x, point_row *by_block);
+ * product_stride() apart. A pull needs the rows that a push before it left in `room`. */
+void (*push)(evaluator *evaluator, const chunk *chunk, const double *state, const double *x, point_row *by_block, lanes *room);
 void (*pull)(evaluator *evaluator, const chunk *chunk, const double *state, point_row *w, double *by_run);
 
 /* The run's first factor whose squared residual is not finite, or -1. */

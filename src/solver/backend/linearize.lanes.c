@@ -15,30 +15,41 @@ typedef struct pass {
     lane_call call;
 } pass;
 
+/* With thousands of stations, a run finds what it needs in no cache. Each table leads to the next, so
+ * they are fetched for successive runs. */
+KERNEL void prefetch_runs(const layout *layout, const run *run, const double *state)
+{
+    if (!layout->streams || run + 3 >= layout->runs + layout->run_count) return;
+    PREFETCH(&layout->groups[run[3].group]);
+    PREFETCH(&layout->groups[run[3].group].shared);
+    PREFETCH(&layout->stations[run[3].station].columns);
+    const group *second = &layout->groups[run[2].group], *next = &layout->groups[run[1].group];
+    PREFETCH(second->batch);
+    PREFETCH(&second->batch->weights);
+    PREFETCH(second->shared);
+    PREFETCH(second->columns);
+    PREFETCH(layout->stations[run[2].station].columns);
+    PREFETCH(next->batch->context);
+    for (int k = 0; k < next->batch->block_count; k++)
+        PREFETCH(state + next->shared[k].value);
+}
+
 static pass begin_pass(evaluator *evaluator, const run *run, const double *state, bool derivatives)
 {
-    const layout *layout = evaluator->layout;
-    const block_set *sets = layout->problem->sets;
-    const group *group = &layout->groups[run->group];
+    const group *group = &evaluator->layout->groups[run->group];
     const batch *batch = group->batch;
-    int shared_tangent = 0;
-    for (int k = 0; k < batch->block_count; k++) {
-        const block_ref block = batch->blocks[k];
-        evaluator->blocks[k] = (block_view){
-            state + layout_value(layout, layout_place(layout, block)), sets[block.set].manifold};
-        shared_tangent += set_tangent_size(&sets[block.set]);
-    }
-    return (pass){
+    prefetch_runs(evaluator->layout, run, state);
+    for (int k = 0; k < batch->block_count; k++)
+        evaluator->blocks[k] = (block_view){state + group->shared[k].value, group->shared[k].manifold};
+return (pass){
         evaluator,
         run,
         group,
         batch,
         state,
         .residuals = batch->kind->residuals,
-        .own_size = batch->own ? sets[batch->own_set].size : 0,
-        .own_tangent = batch->own ? set_tangent_size(&sets[batch->own_set]) : 0,
-        .shared_tangent = shared_tangent,
-        .packs = packs_for(run->factors),
+        .own_size = group->own_size, .own_tangent = group->own_tangent, .shared_tangent = group->shared_tangent,
+.packs = packs_for(run->factors),
         .call = {batch->context, evaluator->blocks, evaluator->own, .derivatives = derivatives,
                  .rows = evaluator->rows, .stride = evaluator->stride},
     };

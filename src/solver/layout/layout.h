@@ -48,6 +48,12 @@ typedef enum link_mode {
     LINK_WHOLE_BATCH  /* a shared block is */
 } link_mode;
 
+/* Where a batch's shared block lies in the state vector. */
+typedef struct shared_block {
+    size_t value;
+manifold manifold;
+} shared_block;
+
 typedef struct group {
     const batch *batch;
     link_mode mode;
@@ -58,6 +64,9 @@ typedef struct group {
      * is one of the factor's tangent coordinates, the own block's counted first, or NO_COLUMN. */
     int column_count;
     int *columns;
+/* What each run would otherwise look up in several tables. */
+int own_size, own_tangent, shared_tangent;
+shared_block *shared;
 } group;
 
 typedef struct run {

@@ -2,7 +2,7 @@
 #include "solver/layout/steps.h"
 
 /* Enough chunks to share among many threads, and few enough links to stay near the cache. */
-enum { CHUNK_MULTIPLE = 8, WAVE_LINKS = 80000, MOST_WAVES = 32 };
+enum { CHUNK_MULTIPLE = 8, WAVE_LINKS = 50000, MOST_WAVES = 32 };
 
 static void list_rows(layout *layout, wave *wave, uint32_t *next_run, arena *arena)
 {

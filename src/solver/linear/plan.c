@@ -8,16 +8,17 @@
 #define NS_PER_PAIR_ENTRY 0.03     /* one multiplication in Z Z' */
 #define NS_PER_MULTIPLICATION 0.03 /* in a Cholesky factorisation */
 #define NS_PER_LINK_ENTRY 0.2      /* one entry of Z in a PCG iteration */
-#define NS_PER_STREAMED_ENTRY 0.6  /* the same where Z is not kept */
+#define NS_PER_STREAMED_ENTRY 0.4  /* the same where Z is not kept */
 #define NS_PER_BLOCK_ENTRY 0.15    /* one entry of an explicit S in a PCG iteration */
 #define NS_PER_COARSE_LINK 10.0
 
 /* Loose steps need more iterations and can end in a worse minimum. */
 #define WORTH_OF_AN_EXACT_STEP 1.5
-#define TWO_LEVEL_ITERATIONS 20
+#define TWO_LEVEL_ITERATIONS 12
 
-/* Less memory than this is not worth any time. */
-#define TRIFLING_BYTES 100e6
+/* In a large problem, a solver that adds more memory than both of these must be twice as fast. */
+#define LEAN_SHARE 0.125
+#define LEAN_BYTES 16e6
 
 /* Up to this many stations, finding the zero blocks of Z Z' costs more than it saves. */
 enum { FEW_STATIONS = 128 };
@@ -94,10 +95,11 @@ static bool dense_is_cheap(const planner *self)
                self->settings->memory_limit;
 }
 
-/* Time and memory weigh alike: twice the memory must halve the time. */
 static double price(const planner *self, double time, double bytes)
 {
-    return bytes > self->settings->memory_limit ? INFINITY : (self->load.common_time + time) * (bytes + TRIFLING_BYTES);
+    const double fixed = self->load.fixed_bytes;
+    const bool is_lean = !self->layout->streams || bytes - fixed <= fmax(LEAN_SHARE * fixed, LEAN_BYTES);
+    return bytes > self->settings->memory_limit ? INFINITY : (self->load.common_time + time) * (is_lean ? 1 : 2);
 }
 
 static double pcg_price(const planner *self, bool is_explicit, double iterations)
@@ -134,7 +136,7 @@ static linear_solver choose(planner *self, arena *arena)
     /* Listing the pairs of a densely connected scene can cost more than solving it. */
     if (may_iterate && has_coarse) {
         self->load.pairs = team_most(self->equations->team, estimate_pairs(layout, &self->scratch));
-        if (pcg_price(self, false, TWO_LEVEL_ITERATIONS) * WORTH_OF_AN_EXACT_STEP < pcg_price(self, true, 0))
+        if (pcg_price(self, false, TWO_LEVEL_ITERATIONS) < pcg_price(self, true, 0) / (self->layout->streams ? 1 : WORTH_OF_AN_EXACT_STEP))
             return LINEAR_SCHUR_PCG;
     }
     find_pairs(self, PAIRS_LINKED, arena);

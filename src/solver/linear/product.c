@@ -30,8 +30,7 @@ void multiply_by_links(equations *equations, const chunk *chunk, worker *worker)
         return;
     }
     point_row *rows = (point_row *)worker->block_products;
-    equations->backend->push(&worker->evaluator, chunk, equations->state, equations->multiplicand, rows);
-    divide_blocks(equations, chunk, false, rows);
+    equations->backend->push(&worker->evaluator, chunk, equations->state, equations->multiplicand, rows, NULL); divide_blocks(equations, chunk, false, rows);
 }
 
 static void multiply_chunk(void *context, size_t task, int number)
@@ -45,8 +44,7 @@ static void multiply_chunk(void *context, size_t task, int number)
         return;
     }
     point_row *rows = (point_row *)worker->block_products;
-    equations->backend->push(&worker->evaluator, chunk, equations->state, equations->multiplicand, rows);
-    divide_blocks(equations, chunk, true, rows);
+    equations->backend->push(&worker->evaluator, chunk, equations->state, equations->multiplicand, rows, worker->sums.couplings); divide_blocks(equations, chunk, true, rows);
     equations->backend->pull(&worker->evaluator, chunk, equations->state, rows, out);
 }
 

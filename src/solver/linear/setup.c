@@ -28,7 +28,7 @@ static void init_workers(equations *equations, backend backend, arena *arena)
         worker *worker = &equations->workers[i];
         evaluator_init(&worker->evaluator, layout, backend, arena);
         worker->sums.blocks = NEW(arena, double, blocks *block_sums_size(size));
-        worker->sums.couplings = NEW(arena, lanes, packs * size * width);
+        worker->sums.couplings = NEW(arena, lanes, packs * MAX((size_t)size * width, worker->evaluator.room_per_pack));
         worker->block_products = NEW(arena, double, blocks * block_product_stride(layout));
         worker->link_scratch =
             NEW(arena, lanes, width + link_size(width, size, 8) + link_size(width, size, 4));
