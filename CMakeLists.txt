@@ -70,7 +70,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
-add_executable(rayfit_cli ${cli_sources})
+list(FILTER cli_sources EXCLUDE REGEX /main.c$)
+add_library(commands OBJECT ${cli_sources})
+target_include_directories(commands PUBLIC include cli)
+add_executable(rayfit_cli cli/main.c)
 set_target_properties(rayfit_cli PROPERTIES OUTPUT_NAME rayfit)
 
 set(programs rayfit_cli)
@@ -78,7 +81,17 @@ set(programs_library rayfit)
 if(SKBUILD)
   set(programs_library rayfit_shared) # so that a wheel has the code once
 endif()
-target_link_libraries(rayfit_cli PRIVATE ${programs_library} pthread m)
+target_link_libraries(rayfit_cli PRIVATE commands ${programs_library} pthread m)
+
+# Only this program needs MPI.
+if(NOT SKBUILD)
+  find_package(MPI QUIET COMPONENTS C)
+endif()
+if(MPI_C_FOUND)
+  add_executable(rayfit-mpi cli/mpi/main.c)
+  target_link_libraries(rayfit-mpi PRIVATE commands rayfit MPI::MPI_C)
+  list(APPEND programs rayfit-mpi)
+endif()
 
 include(cmake/libraries.cmake)
 include(cmake/viewer.cmake)

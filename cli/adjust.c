@@ -17,10 +17,12 @@ static const own_flag adjust_flags[] = {
     {"--information", "FILE", "write the cameras' information matrix, as Matrix Market"},
     {"--pose-graph", "FILE", "write the adjusted scene as a g2o pose graph"},
     {"--report", "FILE", "write a web page with the verdict, the residuals and the scene"},
+    {"--checkpoint", "FILE", "save the state from time to time, and when a limit stops the solve"},
+    {"--resume", "FILE", "go on from a checkpoint of the same input", true},
     {NULL},
 };
 
-enum { PIXEL_COVARIANCES = 4, COVARIANCE, INFORMATION, POSE_GRAPH, REPORT };
+enum { PIXEL_COVARIANCES = 4, COVARIANCE, INFORMATION, POSE_GRAPH, REPORT, CHECKPOINT, RESUME };
 
 static const char *value_of(const invocation *call, int flag)
 {
@@ -38,23 +40,37 @@ static rayfit_status check_scene_output(invocation *call)
                     call->output);
 }
 
-/* Checks the files that the flags ask for, and adds their analyses to those of the options. */
-static rayfit_status prepare_analyses(invocation *call)
+static rayfit_status check_outputs(invocation *call)
 {
-    const char *folder = value_of(call, COVARIANCE), *matrix = value_of(call, INFORMATION),
-               *graph = value_of(call, POSE_GRAPH), *page = value_of(call, REPORT),
-               *files[] = {matrix, graph, page, call->output};
-    rayfit_status status = page ? rayfit_report_create(&call->report, &call->error) : RAYFIT_OK;
-    for (int k = 0; k < 3 && status == RAYFIT_OK; k++) {
-        for (int other = k + 1; files[k] && other < 4; other++)
+    const char *folder = value_of(call, COVARIANCE), *saved = value_of(call, CHECKPOINT),
+               *resumed = value_of(call, RESUME),
+               *files[] = {value_of(call, INFORMATION), value_of(call, POSE_GRAPH),
+                           value_of(call, REPORT), saved, call->output};
+    rayfit_status status = check_scene_output(call);
+    for (int k = 0; k < 4 && status == RAYFIT_OK; k++) {
+        for (int other = k + 1; files[k] && other < 5; other++)
             if (files[other] && is_same_output(files[k], files[other]))
                 return complain(call, RAYFIT_ERR_ARGUMENT, "%s is named for two outputs", files[k]);
-        if (files[k]) status = check_output_file(call, files[k]);
+        /* A checkpoint is there to be replaced by a later one. */
+        const bool goes_on =
+            files[k] && files[k] == saved && resumed && is_same_output(saved, resumed);
+        if (files[k] && !goes_on) status = check_output_file(call, files[k]);
     }
     if (folder && status == RAYFIT_OK)
         status = check_output_folder(
             call, folder, (const char *const[]){"poses.csv", "points.csv", "intrinsics.csv", NULL});
+    return status;
+}
 
+/* Adds what the flags ask for to the options. */
+static rayfit_status prepare_job(invocation *call)
+{
+    const char *folder = value_of(call, COVARIANCE), *matrix = value_of(call, INFORMATION),
+               *graph = value_of(call, POSE_GRAPH);
+    rayfit_status status = rayfit_options_set_checkpoint(call->options, value_of(call, CHECKPOINT),
+                                                         value_of(call, RESUME), &call->error);
+    if (status == RAYFIT_OK && value_of(call, REPORT))
+        status = rayfit_report_create(&call->report, &call->error);
     const char *names[] = {folder ? "covariance" : "", matrix ? "information" : "",
                            graph ? "pose-graph" : ""};
     for (int k = 0; k < 3 && status == RAYFIT_OK; k++)
@@ -65,7 +81,11 @@ static rayfit_status prepare_analyses(invocation *call)
 
 static rayfit_status read_inputs(invocation *call, rayfit_reconstruction **scene)
 {
-    rayfit_status status = rayfit_reconstruction_read(call->inputs[0], scene, &call->error);
+    rayfit_status status =
+        rayfit_reconstruction_read_share(call->inputs[0], call->team, scene, &call->error);
+    if (status == RAYFIT_OK && call->output)
+        status =
+            rayfit_reconstruction_check_output(*scene, call->output, call->options, &call->error);
     for (const given_flag *given = call->flags; given < call->flags + call->flag_count; given++)
         for (int k = 0; k <= PIXEL_COVARIANCES && status == RAYFIT_OK; k++)
             if (given->name == adjust_flags[k].name)
@@ -87,16 +107,18 @@ static rayfit_status write_outputs(invocation *call, const rayfit_reconstruction
         call->output
             ? rayfit_reconstruction_write(scene, call->output, call->options, result, &call->error)
             : RAYFIT_OK;
-    if (folder && status == RAYFIT_OK) status = make_folder(call, folder);
+    if (folder && status == RAYFIT_OK)
+        status = rayfit_team_agree(call->team, is_leader(call) ? make_folder(call, folder) : status,
+                                   &call->error);
     if (folder && status == RAYFIT_OK)
         status = rayfit_analysis_write_covariance(*result, scene, folder, &call->error);
-    if (matrix && status == RAYFIT_OK)
-        status = rayfit_analysis_write_information(*result, matrix, &call->error);
-    if (graph && status == RAYFIT_OK)
-        status = rayfit_analysis_write_pose_graph(*result, scene, graph, &call->error);
     if (call->report && status == RAYFIT_OK)
         status = rayfit_report_add_result(call->report, *result, scene, &call->error);
-    if (call->report && status == RAYFIT_OK)
+    if (matrix && status == RAYFIT_OK && is_leader(call))
+        status = rayfit_analysis_write_information(*result, matrix, &call->error);
+    if (graph && status == RAYFIT_OK && is_leader(call))
+        status = rayfit_analysis_write_pose_graph(*result, scene, graph, &call->error);
+    if (call->report && status == RAYFIT_OK && is_leader(call))
         status = rayfit_report_write(call->report, value_of(call, REPORT), &call->error);
     release_interrupts();
     return status;
@@ -105,8 +127,9 @@ static rayfit_status write_outputs(invocation *call, const rayfit_reconstruction
 static rayfit_status process(invocation *call, bool adjusts, rayfit_result **result)
 {
     rayfit_reconstruction *scene = NULL;
-    rayfit_status status = check_scene_output(call);
-    if (status == RAYFIT_OK) status = prepare_analyses(call);
+    rayfit_status status = is_leader(call) ? check_outputs(call) : RAYFIT_OK;
+    if (status == RAYFIT_OK) status = prepare_job(call);
+    status = rayfit_team_agree(call->team, status, &call->error);
     if (status == RAYFIT_OK) status = read_inputs(call, &scene);
     if (status == RAYFIT_OK && call->report)
         status = rayfit_report_add_start(call->report, scene, &call->error);
@@ -184,9 +207,11 @@ const command adjust_command = {
     .summary = "refine a reconstruction (COLMAP, Bundler, NVM, BAL) or a g2o pose graph",
     .usage = "INPUT [-o PATH] [OPTIONS]",
     .output_help = OUTPUT_HELP,
-    .examples = "  rayfit adjust sparse/0 -o adjusted --covariance uncertainty\n"
-                "  rayfit adjust sparse/0 -o placed --positions gps.csv --loss cauchy:2\n"
-                "  rayfit adjust problem.txt.bz2 -o adjusted.txt --fix intrinsics --json\n",
+    .examples =
+        "  rayfit adjust sparse/0 -o adjusted --covariance uncertainty\n"
+        "  rayfit adjust sparse/0 -o placed --positions gps.csv --loss cauchy:2\n"
+        "  rayfit adjust city.txt -o adjusted.txt --time-limit 3600 --checkpoint city.state\n"
+        "  rayfit adjust problem.txt.bz2 -o adjusted.txt --fix intrinsics --json\n",
     .flags = adjust_flags,
     .least_inputs = 1,
     .most_inputs = 1,

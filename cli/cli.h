@@ -26,6 +26,7 @@ typedef struct invocation {
     int flag_count;
     const char *output;
     bool json, overwrite;
+    const rayfit_team *team; /* NULL in the plain program */
     rayfit_options *options;
     rayfit_report *report; /* NULL unless one is to be written */
     rayfit_error error;
@@ -49,6 +50,17 @@ extern const command adjust_command, app_command, calibrate_command, compare_com
 
 rayfit_status complain(invocation *call, rayfit_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+
+/* run.c. `presets` are options that the arguments may override, as names and values ended by NULL.
+ * Of a team, only the first rank prints. */
+int run_command(const command *command, int count, char **arguments, const rayfit_team *team,
+                const char *const *presets);
+bool asks_for_help(const char *argument);
+
+static inline bool is_leader(const invocation *call)
+{
+    return !call->team || call->team->rank == 0;
+}
 
 /* arguments.c */
 rayfit_status parse_arguments(const command *command, int count, char **arguments,

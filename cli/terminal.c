@@ -66,6 +66,7 @@ static void on_interrupt(int number)
 
 void watch_progress(invocation *call)
 {
+    if (!is_leader(call)) return; /* it writes no file, and may end at any moment */
     rayfit_options_set_progress(call->options, show_progress, NULL);
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP};
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++)

@@ -11,6 +11,12 @@ RAYFIT_API rayfit_status rayfit_adjust(rayfit_reconstruction *reconstruction,
                                        const rayfit_options *options, rayfit_result **out,
                                        rayfit_error *error);
 
+/** Has rayfit_adjust() save its state to one file as it goes, or go on from one that was saved for
+ *  the same input, or both. Either may be NULL, and they may be the same. */
+RAYFIT_API rayfit_status rayfit_options_set_checkpoint(rayfit_options *options, const char *save_to,
+                                                       const char *resume_from,
+                                                       rayfit_error *error);
+
 /** Each writes a part of the analysis that came from adjusting this reconstruction: poses.csv,
  *  points.csv and intrinsics.csv in `folder`, which must exist; a Matrix Market file; a g2o file.
  */

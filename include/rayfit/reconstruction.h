@@ -4,6 +4,7 @@
 
 #include <rayfit/options.h>
 #include <rayfit/result.h>
+#include <rayfit/team.h>
 
 #define RAYFIT_NONE UINT32_MAX
 
@@ -55,6 +56,14 @@ typedef struct rayfit_reconstruction {
 RAYFIT_API rayfit_status rayfit_reconstruction_read(const char *path, rayfit_reconstruction **out,
                                                     rayfit_error *error);
 
+/** Every rank reads the same COLMAP folder or BAL file, and gets all cameras and images but only
+ *  some points, with their observations. From then on, all ranks must pass their shares to the same
+ *  functions in the same order, and all get the same status and message. `team` is copied; with
+ * NULL or one rank this is the function above. */
+RAYFIT_API rayfit_status rayfit_reconstruction_read_share(const char *path, const rayfit_team *team,
+                                                          rayfit_reconstruction **out,
+                                                          rayfit_error *error);
+
 /** Each adds a table (docs/adjustment.md) to a reconstruction that the library made. */
 RAYFIT_API rayfit_status rayfit_reconstruction_read_priors(rayfit_reconstruction *reconstruction,
                                                            rayfit_prior_kind kind, const char *path,
@@ -69,6 +78,11 @@ RAYFIT_API rayfit_status rayfit_reconstruction_write(const rayfit_reconstruction
                                                      const char *path,
                                                      const rayfit_options *options,
                                                      rayfit_result **report, rayfit_error *error);
+
+/** Refuses a format that the function above would refuse, so that no solve is wasted. */
+RAYFIT_API rayfit_status
+rayfit_reconstruction_check_output(const rayfit_reconstruction *reconstruction, const char *path,
+                                   const rayfit_options *options, rayfit_error *error);
 
 /** Only for a reconstruction that the library made. */
 RAYFIT_API void rayfit_reconstruction_destroy(rayfit_reconstruction *reconstruction);

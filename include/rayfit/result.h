@@ -27,10 +27,10 @@ typedef struct rayfit_solve_report {
     const char *linear_solver; /**< the one that ran */
     size_t residuals, unknowns;
     const rayfit_trace_point *trace; /**< at the start and after each step */
-size_t pcg_iterations;
-double pcg_seconds;
-double predicted_bytes; /**< of an adjustment's peak memory, on the fullest rank */
-size_t reduced_bytes;   /**< that each rank gave to sums over ranks */
+    size_t pcg_iterations;
+    double pcg_seconds;
+    double predicted_bytes; /**< of an adjustment's peak memory, on the fullest rank */
+    size_t reduced_bytes;   /**< that each rank gave to sums over ranks */
 } rayfit_solve_report;
 
 typedef struct rayfit_stage_report {

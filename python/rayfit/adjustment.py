@@ -204,12 +204,16 @@ def adjust(
     config: Config = None,
     *,
     progress: OnProgress = None,
+    checkpoint: Path | None = None,
+    resume: Path | None = None,
     **options: Any,
 ) -> Result:
     """Refines cameras, poses and points in place. analyse="covariance" fills `result.analysis`."""
     kept: list[Any] = []
     given = reconstruction._to_c(kept)
     made = make_options(config, options, progress is not None)
+    paths = [NULL if path is None else c_text(path) for path in (checkpoint, resume)]
+    call(lib.rayfit_options_set_checkpoint, made, *paths)
     result = run_job(lib.rayfit_adjust, given, made, progress=progress)
     reconstruction.cameras = [Camera._from_c(given.cameras[c]) for c in range(given.camera_count)]
     reconstruction._note_derived()

@@ -42,6 +42,9 @@ class SolverConfig:
             "schur_pcg",
             "schur-pcg",
             "SchurPcg",
+            "schur_pcg_explicit",
+            "schur-pcg-explicit",
+            "SchurPcgExplicit",
         ]
         | None
     ) = None
@@ -146,6 +149,9 @@ class StageConfig:
             "schur_pcg",
             "schur-pcg",
             "SchurPcg",
+            "schur_pcg_explicit",
+            "schur-pcg-explicit",
+            "SchurPcgExplicit",
         ]
         | None
     ) = None
@@ -225,6 +231,7 @@ class AdjustConfig:
     analyse: str | None = None
     from_tracks: bool | None = None
     max_memory: float | None = None
+    time_limit: float | None = None
     loss: str | Mapping[str, Any] | None = None
     max_iters: int | None = None
     backend: (
@@ -258,6 +265,9 @@ class AdjustConfig:
             "schur_pcg",
             "schur-pcg",
             "SchurPcg",
+            "schur_pcg_explicit",
+            "schur-pcg-explicit",
+            "SchurPcgExplicit",
         ]
         | None
     ) = None
@@ -406,6 +416,9 @@ class CalibrationConfig:
             "schur_pcg",
             "schur-pcg",
             "SchurPcg",
+            "schur_pcg_explicit",
+            "schur-pcg-explicit",
+            "SchurPcgExplicit",
         ]
         | None
     ) = None

@@ -18,12 +18,17 @@ static similarity move_to_origin(const bundle *self)
     return move;
 }
 
+static bool has_moved(const bundle *self)
+{
+    return self->result->shown.solve.num_iters > 0 || self->options->resume;
+}
+
 /* What was neither solved nor taken to another frame keeps its exact bits. */
 static void store(const bundle *self, const bundle_errors *errors, bool has_new_frame,
                   rayfit_reconstruction *out)
 {
     const rayfit_reconstruction *scene = self->scene;
-    const bool moved = has_new_frame || self->result->shown.solve.num_iters > 0;
+    const bool moved = has_new_frame || has_moved(self);
     for (size_t c = 0; c < scene->camera_count; c++)
         out->cameras[c] = scene->cameras[c];
     for (size_t s = 0; s < scene->sensor_count; s++)
@@ -66,16 +71,20 @@ static rayfit_status adjust(bundle *self, rayfit_reconstruction *given, rayfit_e
         is_far || has_new_frame ? reconstruction_fork(self->scene, self->arena) : *given;
     if (self->arena->failed) return FAIL_MEMORY(error);
 
+    checkpoint saved;
+    TRY(checkpoint_open(&saved, self, given, error));
     bundle_errors errors;
     TRY(refine(self, &start, &errors, error));
     assess_bundle(self, &errors);
-    if (self->used && self->result->shown.solve.num_iters) impose_gauge(self, &start);
+    if (self->all.used && has_moved(self)) impose_gauge(self, &start);
     if (has_priors) carry_points_along(self, &start);
     TRY(analyse(self, wanted, error));
     memcpy(shift.to, shift.from, sizeof shift.to);
     set3(shift.from, 0, 0, 0);
     if (is_far) move_scene(self, &shift);
     if (self->arena->failed || self->result->memory.failed) return FAIL_MEMORY(error);
+    team_any(self->settings.team, false); /* a rank that failed shows now, before any has stored */
+    TRY(team_status(self->settings.team, error));
     store(self, &errors, has_new_frame, given);
     return RAYFIT_OK;
 }
@@ -83,13 +92,33 @@ static rayfit_status adjust(bundle *self, rayfit_reconstruction *given, rayfit_e
 /* Beside the solver: the program, the scene, and an adjustment's lists and copy of the values. */
 static double held_bytes(const rayfit_reconstruction *scene)
 {
-    const double per_observation = 34 + (scene->observation_keypoint ? 28 : 0) + (scene->observation_covariance ? 68 : 0),
+    const double per_observation = 34 + (scene->observation_keypoint ? 28 : 0) +
+                                   (scene->observation_covariance ? 68 : 0),
                  per_point = 64 + (scene->point_ids ? 20 : 0);
-    return 4e6 + per_observation * (double)scene->observation_count + per_point * (double)scene->point_count + 1200.0 * (double)scene->image_count;
+    return 4e6 + per_observation * (double)scene->observation_count +
+           per_point * (double)scene->point_count + 1200.0 * (double)scene->image_count;
+}
+
+static rayfit_status join_team(bundle *self, team *team, rayfit_error *error)
+{
+    solver_settings *settings = &self->settings;
+    settings->team = team;
+    /* Ranks repeat some sums, and must get the same bits. */
+    if (team_any(team, settings->isa == ISA_PORTABLE)) settings->isa = ISA_PORTABLE;
+    settings->memory_limit = -team_most(team, -settings->memory_limit);
+    if (team && self->options->adjustment.from_tracks)
+        return REFUSE(error, "from_tracks adds one image at a time, and runs on one rank alone");
+    if (team &&
+        (settings->linear_solver == LINEAR_DENSE || settings->linear_solver == LINEAR_SPARSE))
+        return REFUSE(error,
+                      "linear solver %s needs all points in one place; with several ranks use auto "
+                      "or a schur one",
+                      linear_solver_names[settings->linear_solver]);
+    return RAYFIT_OK;
 }
 
 static rayfit_status adjust_copy(rayfit_reconstruction *given, const rayfit_options *options,
-                                 result *result, rayfit_error *error)
+                                 team *team, result *result, rayfit_error *error)
 {
     bool has_stopping_rule = false;
     arena memory = {0};
@@ -103,8 +132,11 @@ static rayfit_status adjust_copy(rayfit_reconstruction *given, const rayfit_opti
     self.settings.memory_limit =
         isnan(megabytes) ? (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE)
                          : 1e6 * megabytes;
+    if (!isnan(options->adjustment.time_limit))
+        self.settings.deadline = self.settings.clock_start + options->adjustment.time_limit;
     TRY(reconstruction_validate(given, error));
-self.settings.held_bytes = held_bytes(given);
+    TRY(join_team(&self, team, error));
+    self.settings.held_bytes = held_bytes(given);
     result_add_source_notes(result, given);
 
     rayfit_reconstruction scene = reconstruction_fork(given, &memory);
@@ -125,9 +157,13 @@ rayfit_status rayfit_adjust(rayfit_reconstruction *reconstruction, const rayfit_
     if (out) *out = NULL;
     if (!reconstruction || !out) return FAIL(error, RAYFIT_ERR_ARGUMENT, "a null argument");
     result *result = result_create("bundle_adjustment");
-    if (!result) return FAIL_MEMORY(error);
     rayfit_options defaults;
-    return result_deliver(
-        result, adjust_copy(reconstruction, options_or_defaults(options, &defaults), result, error),
-        out, error);
+    team storage, *team = scene_team(reconstruction, &storage);
+    rayfit_status status =
+        result ? adjust_copy(reconstruction, options_or_defaults(options, &defaults), team, result,
+                             error)
+               : FAIL_MEMORY(error);
+    if (result && result->memory.failed) status = FAIL_MEMORY(error);
+    status = team_conclude(team, status, error);
+    return result ? result_deliver(result, status, out, error) : status;
 }

@@ -3,6 +3,7 @@
 
 #include "assess/assess.h"
 #include "assess/outliers.h"
+#include "formats/scene/snapshot.h"
 #include "geometry/similarity.h"
 #include "model/bundle.h"
 
@@ -37,6 +38,17 @@ rayfit_status select_all(bundle *self, rayfit_error *error);
 rayfit_status refine(bundle *self, const rayfit_reconstruction *start, bundle_errors *errors,
                      rayfit_error *error);
 
+/* checkpoint.c */
+typedef struct checkpoint {
+    const bundle *bundle;
+    snapshot start;
+    double due;
+} checkpoint;
+
+/* Resumes and arranges for saving, as the options say. `self` must outlive the solves. */
+rayfit_status checkpoint_open(checkpoint *self, bundle *bundle, const rayfit_reconstruction *given,
+                              rayfit_error *error);
+
 /* screen.c */
 noise_level bundle_noise(const bundle *self, const bundle_errors *errors, double spare);
 
@@ -67,6 +79,8 @@ void move_parts(bundle *self, const similarity *moves, bool with_unsolved);
 
 /* What it turns and scales about. */
 void part_centre(const rayfit_reconstruction *scene, const part *part, double out[3]);
+
+#define FOREIGN_POINT (RAYFIT_NONE - 1) /* another rank has it */
 
 /* What sets a part's scale in a fixed gauge: a second frame, or else a point. */
 typedef struct yardstick {

@@ -65,7 +65,8 @@ static void eigenvalues_of(const reduced_system *system, const double *scales, d
 static rayfit_status report_spectrum(const bundle *self, rayfit_error *error)
 {
     rayfit_analysis *out = &self->result->shown.analysis;
-    const bool is_whole = self->result->shown.solve.unknowns <= WHOLE_SPECTRUM_LIMIT;
+    const bool is_whole =
+        !self->settings.team && self->result->shown.solve.unknowns <= WHOLE_SPECTRUM_LIMIT;
     reduced_system system;
     TRY(reduce(self, is_whole ? LINEAR_DENSE : LINEAR_SCHUR_SPARSE, self->arena, &system, error));
     const size_t n = system.size;
@@ -157,7 +158,7 @@ static rayfit_status report_uncertainty(const bundle *self, unsigned wanted, ray
 
 rayfit_status analyse(bundle *self, unsigned wanted, rayfit_error *error)
 {
-    if (wanted & WANTS_POSE_GRAPH && self->used == 0)
+    if (wanted & WANTS_POSE_GRAPH && self->all.used == 0)
         return FAIL(error, RAYFIT_ERR_ARGUMENT, "the input is a pose graph already");
     if (wanted & WANTS_SPECTRUM) TRY(report_spectrum(self, error));
     if (wanted & WANTS_INFORMATION) TRY(report_information(self, error));

@@ -55,7 +55,7 @@ static void add_images(builder *to)
     reprojection(*contexts)[2] = arena_array(to->arena, scene->camera_count, sizeof *contexts);
     for (size_t i = 0; !to->arena->failed && i < scene->image_count; i++) {
         const uint32_t count = self->seen.begin[i + 1] - self->seen.begin[i];
-        if (count == 0) continue;
+        if (self->all.used_in_image[i] == 0) continue;
         const uint32_t camera = scene->image_camera[i];
         *to->next = (batch){whitens ? &whitened_reprojection : &point_reprojection,
                             .loss = self->loss,
@@ -80,9 +80,10 @@ static void add_priors(builder *to)
     scene_prior *contexts = NEW(to->arena, scene_prior, scene->prior_count);
     for (size_t k = 0; contexts && k < scene->prior_count; k++) {
         const rayfit_prior *prior = &scene->priors[k];
-        if (prior_part(to->bundle, prior) == RAYFIT_NONE) continue;
-        *to->next =
-            (batch){&scene_prior_factors[prior->kind], &contexts[k], .weight = 1, .count = 1};
+        if (prior_part(to->bundle, prior) == RAYFIT_NONE || prior->first == RAYFIT_NONE) continue;
+        const bool counts_here = !prior_is_on_image(prior) || team_leads(to->bundle->settings.team);
+        *to->next = (batch){&scene_prior_factors[prior->kind], &contexts[k], .weight = 1,
+                            .count = counts_here};
         contexts[k] =
             (scene_prior){*prior, prior_is_on_image(prior) ? add_poses(to, prior->first) : 0,
                           to->bundle->sigma_px};
@@ -129,7 +130,8 @@ problem bundle_problem(const bundle *self, const holds *held, arena *arena)
                                  POSE_SIZE,
                                  (uint32_t)scene_frame_count(scene),
                                  (double *)scene_frames(scene),
-                                 held->frames, .views_points = true};
+                                 held->frames,
+                                 .views_points = true};
     sets[SENSOR_SET] = (block_set){"sensor",
                                    MANIFOLD_POSE_LEFT,
                                    POSE_SIZE,

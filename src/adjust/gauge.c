@@ -63,7 +63,8 @@ rayfit_status check_gauge(const bundle *self, rayfit_error *error)
     if (self->options->adjustment.gauge != GAUGE_POINT_DEPTH)
         return FAIL(error, RAYFIT_ERR_ARGUMENT, "gauge_point needs the gauge point-depth");
     const uint32_t point = named_gauge_point(self);
-    if (point != NOT_FOUND && self->roles[point] != POINT_CARRIED) return RAYFIT_OK;
+    if (team_any(self->settings.team, point != NOT_FOUND && self->roles[point] != POINT_CARRIED))
+        return RAYFIT_OK;
     return FAIL(error, RAYFIT_ERR_ARGUMENT,
                 "gauge_point: there is no point \"%s\" that two images see", name);
 }
@@ -73,13 +74,19 @@ static uint32_t gauge_point(const bundle *self, uint32_t part)
 {
     const rayfit_reconstruction *scene = self->scene;
     const uint32_t named = named_gauge_point(self);
-    if (named != NOT_FOUND && self->point_part[named] == part) return named;
-    for (size_t i = 0; i < scene->observation_count; i++)
-        if (frame_of(scene, scene->observation_image[i]) == self->parts[part].first_frame &&
-            observation_is_used(self, i) &&
-            self->roles[scene->observation_point[i]] == POINT_SOLVED)
-            return scene->observation_point[i];
-    return RAYFIT_NONE;
+    const bool is_named = named != NOT_FOUND && self->point_part[named] == part;
+    uint32_t point = is_named ? named : RAYFIT_NONE;
+    double order = is_named ? -1 : INFINITY;
+    for (size_t i = 0; !is_named && i < scene->observation_count; i++) {
+        const uint32_t seen = scene->observation_point[i];
+        if (frame_of(scene, scene->observation_image[i]) != self->parts[part].first_frame ||
+            !observation_is_used(self, i) || self->roles[seen] != POINT_SOLVED ||
+            point_order(scene, seen) >= order)
+            continue;
+        point = seen;
+        order = point_order(scene, seen);
+    }
+    return -team_most(self->settings.team, -order) == order ? point : FOREIGN_POINT;
 }
 
 void part_centre(const rayfit_reconstruction *scene, const part *part, double out[3])
@@ -116,7 +123,7 @@ yardstick part_yardstick(const bundle *self, uint32_t part)
     return (yardstick){point == RAYFIT_NONE ? frame : RAYFIT_NONE, point};
 }
 
-static double yardstick_length(const rayfit_reconstruction *scene, const part *part,
+static double yardstick_length(const rayfit_reconstruction *scene, team *team, const part *part,
                                yardstick stick)
 {
     double centre[3];
@@ -124,10 +131,10 @@ static double yardstick_length(const rayfit_reconstruction *scene, const part *p
     if (stick.frame != RAYFIT_NONE)
         return distance3(world_from_frame(scene, stick.frame).translation, centre);
     if (stick.point == RAYFIT_NONE) return 1;
-    double arm[3];
-    add_scaled3(point_at(scene, stick.point), -1, centre, arm);
+    double arm[3] = {0};
+    if (stick.point != FOREIGN_POINT) add_scaled3(point_at(scene, stick.point), -1, centre, arm);
     rotation_apply(scene_frames(scene)[part->first_frame].rotation, arm, arm);
-    return arm[2];
+    return team_total(team, arm[2]);
 }
 
 /* Over the part's frames, or its first alone: the mean turn, and the centres' shift and scale. */
@@ -156,8 +163,9 @@ static similarity back_to_start(const bundle *self, uint32_t number,
     if (!part->scales) return move;
 
     const yardstick stick = by_first ? part_yardstick(self, number) : (yardstick){0};
+    const double before = by_first ? yardstick_length(start, self->settings.team, part, stick) : 0;
     const double scale =
-        by_first ? yardstick_length(start, part, stick) / yardstick_length(self->scene, part, stick)
+        by_first ? before / yardstick_length(self->scene, self->settings.team, part, stick)
                  : sqrt(centres.to_squared / centres.from_squared);
     /* Cameras that all stood in one place tell no scale. */
     if (scale > 1e-6 && scale < 1e6) move.scale = scale;
@@ -209,7 +217,7 @@ holds hold_gauge(const bundle *self, arena *arena)
             add_scaled3(world_from_frame(scene, frame).translation, -1, arm, arm);
             out.frames[(size_t)TWIST_SIZE * frame + 3 +
                        leading_coordinate(&scene_frames(scene)[frame], arm)] = true;
-        } else if (point != RAYFIT_NONE) {
+        } else if (point < FOREIGN_POINT) {
             add_scaled3(point_at(scene, point), -1, arm, arm);
             out.points[(size_t)3 * point + largest_coordinate3(arm)] = true;
         }

@@ -50,7 +50,7 @@ static void hold_shared_scales(bundle *self)
     for (uint32_t k = 0; k < self->part_count + scene->sensor_count; k++)
         parents[k] = k;
     for (size_t i = 0; i < scene->image_count; i++)
-        if (sensor_of(scene, i) != RAYFIT_NONE && self->seen.begin[i + 1] > self->seen.begin[i])
+        if (sensor_of(scene, i) != RAYFIT_NONE && self->all.used_in_image[i] > 0)
             parents[find_root(parents, self->part_count + sensor_of(scene, i))] =
                 find_root(parents, self->frame_part[frame_of(scene, i)]);
     for (uint32_t k = 0; k < self->part_count; k++)
@@ -66,6 +66,39 @@ static void hold_shared_scales(bundle *self)
     }
 }
 
+typedef struct pin {
+    double place[3];
+    size_t part;
+} pin;
+
+static bool take_pin(part *parts, const pin *pin)
+{
+    part *own = &parts[pin->part];
+    const int before = part_freedoms(own) + !own->is_pinned;
+    hold_place(own, pin->place);
+    own->is_pinned = true;
+    return part_freedoms(own) < before;
+}
+
+/* Few of a rank's fixed points take a freedom away, and the others need hear only of those. */
+static void hold_by_fixed_points(bundle *self)
+{
+    part *trial = COPY_OF(self->arena, self->parts, self->part_count);
+    pin *pins = NULL;
+    size_t count = 0;
+    for (size_t p = 0; p < self->scene->point_count && !self->arena->failed; p++) {
+        if (self->roles[p] != POINT_FIXED || self->point_part[p] == RAYFIT_NONE) continue;
+        const double *place = point_at(self->scene, p);
+        const pin own = {{place[0], place[1], place[2]}, self->point_part[p]};
+        if (!take_pin(trial, &own)) continue;
+        GROW(self->arena, pins, count);
+        if (!self->arena->failed) pins[count++] = own;
+    }
+    pins = team_gather(self->settings.team, pins, &count, sizeof *pins, self->arena);
+    for (size_t k = 0; k < count && !self->arena->failed; k++)
+        take_pin(self->parts, &pins[k]);
+}
+
 static void find_freedoms(bundle *self)
 {
     const rayfit_reconstruction *scene = self->scene;
@@ -74,7 +107,7 @@ static void find_freedoms(bundle *self)
         if (self->frame_part[frame] == RAYFIT_NONE) continue;
         part *part = &self->parts[self->frame_part[frame]];
         /* A free sensor scales along, unless another part may need it as it is. */
-        if (sensor != RAYFIT_NONE && self->seen.begin[i + 1] > self->seen.begin[i] &&
+        if (sensor != RAYFIT_NONE && self->all.used_in_image[i] > 0 &&
             norm3(scene->sensor_from_rig[sensor].translation) > 0)
             part->knows_length |=
                 self->held.sensors[(size_t)TWIST_SIZE * sensor] || self->part_count > 1;
@@ -83,11 +116,7 @@ static void find_freedoms(bundle *self)
         part->turns = 0;
         part->is_pinned = true;
     }
-    for (size_t p = 0; p < scene->point_count; p++) {
-        if (self->roles[p] != POINT_FIXED || self->point_part[p] == RAYFIT_NONE) continue;
-        hold_place(&self->parts[self->point_part[p]], point_at(scene, p));
-        self->parts[self->point_part[p]].is_pinned = true;
-    }
+    hold_by_fixed_points(self);
     for (size_t e = 0; e < scene->edge_count; e++)
         self->parts[self->frame_part[scene->edges[e].first]].knows_length = true;
     hold_by_priors(self);
@@ -105,6 +134,24 @@ static void join(uint32_t *parents, uint32_t a, uint32_t b)
     a = find_root(parents, a);
     b = find_root(parents, b);
     parents[MAX(a, b)] = MIN(a, b);
+}
+
+/* Each rank joins every frame to the lowest that any rank ties it to, until none learns more. */
+static void join_over_ranks(const bundle *self, uint32_t *parents, uint32_t frames)
+{
+    team *team = self->settings.team;
+    double *lowest = team ? NEW(self->arena, double, frames) : NULL; /* negated */
+    for (bool has_learnt = lowest; has_learnt; has_learnt = team_any(team, has_learnt)) {
+        for (uint32_t f = 0; f < frames; f++)
+            lowest[f] = parents[f] == RAYFIT_NONE ? -INFINITY : -(double)find_root(parents, f);
+        team_max(team, lowest, frames);
+        has_learnt = false;
+        for (uint32_t f = 0; f < frames; f++) {
+            if (isinf(lowest[f])) continue;
+            has_learnt |= parents[f] == RAYFIT_NONE || find_root(parents, f) != -lowest[f];
+            join(parents, f, (uint32_t)-lowest[f]);
+        }
+    }
 }
 
 void find_parts(bundle *self)
@@ -128,6 +175,8 @@ void find_parts(bundle *self)
     for (size_t e = 0; e < scene->edge_count; e++)
         join(parents, scene->edges[e].first, scene->edges[e].second);
 
+    join_over_ranks(self, parents, (uint32_t)frames);
+
     self->part_count = 0;
     for (uint32_t f = 0; f < frames; f++) {
         const uint32_t root = parents[f] == RAYFIT_NONE ? RAYFIT_NONE : find_root(parents, f);
@@ -141,5 +190,6 @@ void find_parts(bundle *self)
     self->point_part = seen_from;
     for (size_t p = 0; p < scene->point_count; p++)
         if (seen_from[p] != RAYFIT_NONE) self->point_part[p] = self->frame_part[seen_from[p]];
+    locate_priors(self);
     find_freedoms(self);
 }

@@ -61,6 +61,27 @@ static overlap *find_overlaps(const bundle *self, size_t *count)
     return out;
 }
 
+static int by_frames(const void *left, const void *right)
+{
+    return memcmp(left, right, offsetof(overlap, points));
+}
+
+static overlap *sum_over_ranks(const bundle *self, overlap *own, size_t *count)
+{
+    overlap *all = team_gather(self->settings.team, own, count, sizeof *own, self->arena);
+    if (!self->settings.team || !all) return all;
+    qsort(all, *count, sizeof *all, by_frames);
+    size_t kept = 0;
+    for (size_t k = 0; k < *count; k++) {
+        if (kept && by_frames(&all[kept - 1], &all[k]) == 0)
+            all[kept - 1].points += all[k].points;
+        else
+            all[kept++] = all[k];
+    }
+    *count = kept;
+    return all;
+}
+
 /* The inverse of the covariance of the edge's error. */
 static bool measure_edge(const scene_covariance *self, rayfit_pose_edge *edge)
 {
@@ -88,7 +109,7 @@ void report_pose_graph(const scene_covariance *self)
     const bundle *bundle = self->bundle;
     const size_t frames = scene_frame_count(bundle->scene);
     size_t count = 0, kept = 0, in_tree = 0;
-    overlap *overlaps = find_overlaps(bundle, &count);
+    overlap *overlaps = sum_over_ranks(bundle, find_overlaps(bundle, &count), &count);
     uint32_t *parents = NEW(bundle->arena, uint32_t, frames),
              *degrees = NEW(bundle->arena, uint32_t, frames);
     rayfit_pose_edge *edges =

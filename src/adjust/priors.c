@@ -2,9 +2,9 @@
 #include "adjust/adjust.h"
 
 #include "assess/offenders.h"
+#include "base/quantile.h"
 #include "base/random.h"
 #include "base/small_matrix.h"
-#include "base/quantile.h"
 
 static double largest_sigma(const rayfit_prior *prior)
 {
@@ -54,7 +54,7 @@ static void mark_gross_errors(const bundle *self, const anchor *anchors, size_t 
     const double typical = count >= 5 ? fit_majority(anchors, count, gaps, &move) : INFINITY;
     for (const anchor *at = anchors; at < anchors + count; at++) {
         if (!(gap_after(&move, at) > 30 * fmax(typical, largest_sigma(at->prior)))) continue;
-        ADD_OFFENDER(wrong, prior_label(self->scene, at->prior).text);
+        ADD_OFFENDER(wrong, prior_label(self, at->prior).text);
         at->prior->sigma[0] = 0;
     }
 }
@@ -99,7 +99,7 @@ void screen_priors(bundle *self)
                                    : POSE_IDENTITY;
             anchors[count].prior = prior;
             memcpy(anchors[count++].place,
-                   prior_is_on_image(prior) ? place.translation : point_at(scene, prior->first),
+                   prior_is_on_image(prior) ? place.translation : site_of(self, prior)->place,
                    sizeof place.translation);
         }
         mark_gross_errors(self, anchors, count, gaps, &wrong);
@@ -128,12 +128,12 @@ typedef struct prior_sums {
     bool any;
 } prior_sums;
 
-static void add_prior(const rayfit_reconstruction *scene, const rayfit_prior *prior,
-                      prior_sums *sums)
+static void add_prior(const bundle *self, const rayfit_prior *prior, prior_sums *sums)
 {
+    const rayfit_reconstruction *scene = self->scene;
     sums->any = true;
     if (prior->kind == RAYFIT_PRIOR_CONTROL_POINT)
-        pairs_add(&sums->places, point_at(scene, prior->first), prior->value);
+        pairs_add(&sums->places, site_of(self, prior)->place, prior->value);
     if (prior->kind == RAYFIT_PRIOR_DISTANCE) {
         sums->lengths[0] +=
             distance3(point_at(scene, prior->first), point_at(scene, prior->second));
@@ -157,7 +157,7 @@ void meet_priors(bundle *self)
     if (self->arena->failed) return;
     for (size_t k = 0; k < scene->prior_count; k++)
         if (prior_part(self, &scene->priors[k]) != RAYFIT_NONE)
-            add_prior(scene, &scene->priors[k], &all[prior_part(self, &scene->priors[k])]);
+            add_prior(self, &scene->priors[k], &all[prior_part(self, &scene->priors[k])]);
 
     for (uint32_t k = 0; k < self->part_count; k++) {
         if (!all[k].any || self->parts[k].is_pinned) continue;

@@ -29,7 +29,7 @@ rayfit_status try_one_centre(bundle *self, const rayfit_reconstruction *start, b
     const solve_report *full = &self->result->shown.solve;
     const double spare = fmax(1, (double)full->residuals - (double)full->unknowns + 7);
     const double more_spare =
-        spare + (double)scene->point_count + 3.0 * self->parts[0].frame_count - 4;
+        spare + (double)self->all.points + 3.0 * self->parts[0].frame_count - 4;
     *is_kept = status == RAYFIT_OK && report.final_cost / more_spare <=
                                           (1.3 + 4 / sqrt(spare)) * full->final_cost / spare + 1e-8;
     if (!*is_kept) reconstruction_restore(scene, &solved);

@@ -32,12 +32,12 @@ rayfit_status select_all(bundle *self, rayfit_error *error)
     if (self->arena->failed) return FAIL_MEMORY(error);
     if (self->part_count) return RAYFIT_OK;
     return RESULT_FAIL(self->result, "too_few_observations", "%s",
-                       self->scene->observation_count
-                           ? "No point lies in front of two images that see it."
-                           : "There are no observations.");
+                       self->all.observations ? "No point lies in front of two images that see it."
+                                              : "There are no observations.");
 }
 
-static void drop_solver(refinement *self) {
+static void drop_solver(refinement *self)
+{
     solver_destroy(self->solver);
     self->solver = NULL;
     self->masked = (solver_size){0};
@@ -48,16 +48,16 @@ static size_t free_points(const bundle *self)
     size_t count = 0;
     for (size_t p = 0; p < self->scene->point_count; p++)
         count += self->roles[p] != POINT_CARRIED && self->roles[p] != POINT_FIXED;
-    return count;
+    return team_count(self->settings.team, count);
 }
 
 static rayfit_status mask_outliers(refinement *self)
 {
     bundle *bundle = self->bundle;
-    self->masked.residuals += 2 * bundle->used;
+    self->masked.residuals += 2 * bundle->all.used;
     self->masked.unknowns += 3 * free_points(bundle);
     TRY(select_all(bundle, self->error));
-    self->masked.residuals -= 2 * bundle->used;
+    self->masked.residuals -= 2 * bundle->all.used;
     self->masked.unknowns -= 3 * free_points(bundle);
     bool *is_off = NEW(bundle->arena, bool, bundle->scene->observation_count);
     for (size_t k = bundle->used; is_off && k < bundle->scene->observation_count; k++)
@@ -70,7 +70,7 @@ static rayfit_status prepare(refinement *self)
     bundle *bundle = self->bundle;
     if (self->solver) return RAYFIT_OK;
     /* A pose graph is all but linear. With its first pose held it needs no damping. */
-    const bool is_graph = bundle->used == 0;
+    const bool is_graph = bundle->all.used == 0;
     const holds held = is_graph ? hold_gauge(bundle, bundle->arena) : bundle->held;
     if (is_graph) bundle->settings.initial_damping = 1e-12;
     if (!bundle->arena->failed) self->problem = bundle_problem(bundle, &held, bundle->arena);
@@ -93,6 +93,8 @@ static rayfit_status run_under(refinement *self, loss loss, bool is_rough)
     set_image_loss(&self->problem, loss);
     solver_settings *settings = solver_settings_of(self->solver);
     settings->min_rel_decrease = is_rough ? ROUGH_DECREASE : bundle->settings.min_rel_decrease;
+    settings->after_step = bundle->after_step;
+    settings->step_context = bundle->step_context;
     settings->max_iters =
         MAX(bundle->settings.max_iters - bundle->result->shown.solve.num_iters, 0);
     solve_report report = {0};
@@ -196,7 +198,7 @@ static bool review_barred(bundle *self, const bundle_errors *errors)
         self->is_barred[i] = 0;
         changed = true;
     }
-    return changed;
+    return team_any(self->settings.team, changed);
 }
 
 static rayfit_status solve_all(refinement *self)
@@ -207,16 +209,17 @@ static rayfit_status solve_all(refinement *self)
     const adjustment_options *options = &bundle->options->adjustment;
     const bool iterates = bundle->settings.max_iters > 0;
     /* Priors first weigh little, so that a wrong one does not pass for noise in the pixels. */
-    const bool reweighs =
-        (scene->prior_count || scene->edge_count) && bundle->used && isnan(options->pixel_sigma);
+    const bool reweighs = (scene->prior_count || scene->edge_count) && bundle->all.used &&
+                          isnan(options->pixel_sigma);
     if (reweighs && iterates) bundle->sigma_px = 5 * LEAST_SIGMA_PX;
 
     const bool screens =
-        bundle->used && sets_aside(bundle->options->stages[0].loss, bundle->options->stages);
+        bundle->all.used && sets_aside(bundle->options->stages[0].loss, bundle->options->stages);
     TRY(screens ? solve_screened(self) : run(self));
     if (screens && bundle->result->shown.solve.converged) TRY(retry_if_dragged(self));
     drop_solver(self);
-summarise_errors(bundle, errors); if (bundle->arena->failed) return FAIL_MEMORY(self->error);
+    summarise_errors(bundle, errors);
+    if (bundle->arena->failed) return FAIL_MEMORY(self->error);
     if (iterates && bundle->part_count == 1 && bundle_freedoms(bundle) == 7 &&
         scene->sensor_count == 0 && errors->has_little_parallax)
         TRY(try_one_centre(bundle, self->start, &errors->turns_only, self->error));

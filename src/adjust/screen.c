@@ -10,10 +10,8 @@ enum { SAMPLE = 2048 };
 
 noise_level bundle_noise(const bundle *self, const bundle_errors *errors, double spare)
 {
-    double sample[SAMPLE];
-    const size_t count = MIN(self->used, SAMPLE);
-    for (size_t k = 0; k < count; k++)
-        sample[k] = fabs(error_size(errors, self->seen.items[k * self->used / count]));
+    size_t count = 0;
+    double *sample = sample_errors(self, errors, SAMPLE, &count);
     return noise_level_of(sample, count, 2, spare, LEAST_MISMATCH_PX);
 }
 
@@ -34,10 +32,10 @@ bool has_outliers(const bundle *self, const bundle_errors *errors, noise_level n
     const bool may_have =
         errors->in_sigmas || errors->has_strays || !(errors->largest <= factor * noise.limit);
     const double *sigmas = may_have ? image_sigmas(self, errors) : NULL;
-    for (size_t i = 0; sigmas && i < self->scene->observation_count; i++)
-        if (observation_is_used(self, i) && is_outlier(self, errors, noise, sigmas, i, factor))
-            return true;
-    return false;
+    bool found = false;
+    for (size_t i = 0; sigmas && !found && i < self->scene->observation_count; i++)
+        found = observation_is_used(self, i) && is_outlier(self, errors, noise, sigmas, i, factor);
+    return team_any(self->settings.team, found);
 }
 
 bool has_false_outliers(const bundle *self, const bundle_errors *errors, noise_level noise)
@@ -52,7 +50,7 @@ bool has_false_outliers(const bundle *self, const bundle_errors *errors, noise_l
         fitting += error_size(errors, i) >= 0 && error_size(errors, i) < 0.8 * noise.limit &&
                    !errors->is_folded[i];
     }
-    return 4 * fitting > aside;
+    return team_total(self->settings.team, 4 * (double)fitting - (double)aside) > 0;
 }
 
 bool set_outliers_aside(bundle *self, const bundle_errors *errors, noise_level noise,
@@ -70,7 +68,7 @@ bool set_outliers_aside(bundle *self, const bundle_errors *errors, noise_level n
         changed |= is_out != (self->is_barred[i] != 0);
         self->is_barred[i] = is_out ? BARRED_OUTLIER : 0;
     }
-    return changed;
+    return team_any(self->settings.team, changed);
 }
 
 bool *points_in_doubt(const bundle *self, const bundle_errors *errors, noise_level noise)

@@ -92,9 +92,9 @@ static rayfit_status mark_list(bundle *self, const char *option, const char *lis
         if (!item.text[0]) continue;
         const uint32_t found = of_images ? image_index_find(&index, item.text)
                                          : id_index_find_text(&index.ids, item.text);
-        if (found != NOT_FOUND)
-            (*marks)[found] = true;
-        else if (!mark_range(item.text, &index.ids, *marks))
+        if (found != NOT_FOUND) (*marks)[found] = true;
+        if (!team_any(self->settings.team,
+                      found != NOT_FOUND || mark_range(item.text, &index.ids, *marks)))
             return REFUSE(error, "%s: there is no %s \"%s\"", option, of_images ? "image" : "point",
                           item.text);
     }
@@ -165,6 +165,9 @@ rayfit_status bundle_open(bundle *self, rayfit_error *error)
                          arena_array(self->arena, scene->camera_count, sizeof *self->held.lenses)};
     self->roles = NEW(self->arena, uint8_t, scene->point_count);
     self->is_barred = NEW(self->arena, uint8_t, scene->observation_count);
+    self->sites = NEW(self->arena, prior_site, scene->prior_count);
+    self->all = (tally){team_count(self->settings.team, scene->point_count),
+                        team_count(self->settings.team, scene->observation_count)};
     if (self->arena->failed) return FAIL_MEMORY(error);
     TRY(apply_rules(self, error));
     TRY(apply_lists(self, error));
@@ -192,11 +195,31 @@ void bar_points_behind(bundle *self)
     }
 }
 
+static void count_by_image(bundle *self, arena *arena)
+{
+    const rayfit_reconstruction *scene = self->scene;
+    double *used = NEW(arena, double, 2 * scene->image_count), *all = used;
+    if (!used) return;
+    all += scene->image_count;
+    for (size_t i = 0; i < scene->image_count; i++)
+        used[i] = all[i] = self->seen.begin[i + 1] - self->seen.begin[i];
+    for (size_t k = self->used; k < scene->observation_count; k++)
+        all[scene->observation_image[self->seen.items[k]]]++;
+    team_sum(self->settings.team, used, 2 * scene->image_count);
+    self->all.used = team_count(self->settings.team, self->used);
+    self->all.used_in_image = used;
+    self->all.in_image = all;
+}
+
 void bundle_select(bundle *self, arena *arena)
 {
     const rayfit_reconstruction *scene = self->scene;
-    uint32_t *seen_by = NEW(arena, uint32_t, scene->point_count); /* an image, plus one */
-    if (arena->failed) return;
+    struct arena scratch = {0};
+    uint32_t *seen_by = NEW(&scratch, uint32_t, scene->point_count); /* an image, plus one */
+    if ((arena->failed |= scratch.failed)) {
+        arena_release(&scratch);
+        return;
+    }
     memset(self->roles, POINT_CARRIED, scene->point_count);
     size_t left_out = 0;
     for (size_t i = 0; i < scene->observation_count; i++) {
@@ -208,18 +231,22 @@ void bundle_select(bundle *self, arena *arena)
     }
     for (const rayfit_prior *prior = scene->priors;
          prior && prior < scene->priors + scene->prior_count; prior++)
-        if (prior->kind == RAYFIT_PRIOR_CONTROL_POINT && seen_by[prior->first])
+        if (prior->kind == RAYFIT_PRIOR_CONTROL_POINT && prior->first != RAYFIT_NONE &&
+            seen_by[prior->first])
             self->roles[prior->first] = POINT_CONTROLLED;
     for (size_t p = 0; p < scene->point_count; p++) {
         if (self->held.points[3 * p]) self->roles[p] = POINT_FIXED;
         left_out += self->roles[p] == POINT_CARRIED;
     }
     uint32_t *keys =
-        left_out ? NEW(arena, uint32_t, scene->observation_count) : scene->observation_image;
+        left_out ? NEW(&scratch, uint32_t, scene->observation_count) : scene->observation_image;
+    arena->failed |= scratch.failed;
     for (size_t i = 0; left_out && keys && i < scene->observation_count; i++)
         keys[i] = observation_is_used(self, i) ? scene->observation_image[i]
                                                : (uint32_t)scene->image_count;
     self->seen =
         buckets_sort(arena, keys, sizeof *keys, scene->observation_count, scene->image_count + 1);
     self->used = arena->failed ? 0 : self->seen.begin[scene->image_count];
+    arena_release(&scratch);
+    count_by_image(self, arena);
 }

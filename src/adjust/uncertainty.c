@@ -78,7 +78,7 @@ static void fixed_constraints(const bundle *self, uint32_t number, const part_ga
     if (stick.frame != RAYFIT_NONE)
         motion_rows(self, gauge, (block_ref){POSE_SET, stick.frame}, second);
     for (int i = 0; i < 3; i++) {
-        if (stick.point != RAYFIT_NONE)
+        if (stick.point < FOREIGN_POINT)
             rows_of(w->of, (block_ref){POINT_SET, stick.point})[i][gauge->count - 1] = axis[i];
         if (stick.frame != RAYFIT_NONE)
             rows_of(w->of, (block_ref){POSE_SET, stick.frame})[3 + i][gauge->count - 1] =
@@ -98,6 +98,7 @@ static void least_trace_constraints(const bundle *self, uint32_t part, const par
         motion_rows(self, gauge, block, rows_of(w->of, block));
         sound++;
     }
+    sound = team_count(self->settings.team, sound);
     for (block_ref block = {POSE_SET, 0}; sound < 4 && block.index < w->counts[POSE_SET];
          block.index++)
         if (part_of(self, block) == part) motion_rows(self, gauge, block, rows_of(w->of, block));
@@ -159,12 +160,16 @@ static bool transform_part(scene_covariance *self, uint32_t part, bool is_fixed_
             if (part_of(bundle, block) != part) continue;
             product_row motions[TWIST_SIZE];
             motion_rows(bundle, gauge, block, motions);
-            add_outer(size_of(block), rows_of(w.of, block), motions, wn);
-            add_outer(size_of(block), rows_of(w.of, block), rows_of(product, block), gauge->middle);
+            const int rows =
+                set == POINT_SET || team_leads(bundle->settings.team) ? size_of(block) : 0;
+            add_outer(rows, rows_of(w.of, block), motions, wn);
+            add_outer(rows, rows_of(w.of, block), rows_of(product, block), gauge->middle);
             memcpy(rows_of(self->products, block), rows_of(product, block),
                    size_of(block) * sizeof(product_row));
         }
     }
+    team_sum(bundle->settings.team, (double *)wn, (size_t)K * K);
+    team_sum(bundle->settings.team, (double *)gauge->middle, (size_t)K * K);
     return normalise(gauge, wn);
 }
 

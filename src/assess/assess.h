@@ -67,6 +67,11 @@ static inline double error_size(const bundle_errors *errors, size_t observation)
     return (errors->in_sigmas ?: errors->of_observations)[observation];
 }
 
+/* The sizes of about `wanted` errors in use, of all ranks. Which are taken does not depend on how
+ * the points are shared out. */
+double *sample_errors(const bundle *self, const bundle_errors *errors, size_t wanted,
+                      size_t *count);
+
 /* The noise in each image, from its median error. */
 double *image_sigmas(const bundle *self, const bundle_errors *errors);
 

@@ -23,8 +23,10 @@ static void note_points(bundle *self, const bundle_errors *errors)
             ADD_OFFENDER(&carried, id_label(scene->point_ids, p).text);
         if (self->roles[p] == POINT_WEAK) ADD_OFFENDER(&weak, id_label(scene->point_ids, p).text);
     }
+    pool_offenders(&carried, self->settings.team, self->arena);
+    pool_offenders(&weak, self->settings.team, self->arena);
     const rayfit_verdict verdict =
-        2 * (carried.count + weak.count) > scene->point_count ? RAYFIT_WEAK : RAYFIT_GOOD;
+        2 * (carried.count + weak.count) > self->all.points ? RAYFIT_WEAK : RAYFIT_GOOD;
     if (carried.count)
         result_note(self->result, verdict, "points_not_placed",
                     "%zu points have a usable observation in fewer than two images, and were "
@@ -49,8 +51,9 @@ static void note_behind(const bundle *self, const bundle_errors *errors)
     for (size_t i = 0; !self->options->adjustment.from_tracks && i < scene->observation_count; i++)
         if (self->is_barred[i] == BARRED_BEHIND && errors->of_observations[i] == BEHIND_CAMERA)
             ADD_OFFENDER(&barred, id_label(scene->point_ids, scene->observation_point[i]).text);
+    pool_offenders(&barred, self->settings.team, self->arena);
     const rayfit_verdict verdict =
-        errors->behind + barred.count > scene->observation_count / 20 ? RAYFIT_WEAK : RAYFIT_GOOD;
+        errors->behind + barred.count > self->all.observations / 20 ? RAYFIT_WEAK : RAYFIT_GOOD;
     if (barred.count)
         result_note(self->result, verdict, "points_behind_camera",
                     "%zu observations are of points behind their camera. They stay in the model, "
@@ -70,6 +73,7 @@ static void note_folded(const bundle *self, const bundle_errors *errors)
     for (size_t i = 0; i < scene->observation_count; i++)
         if (errors->is_folded[i] && observation_is_used(self, i))
             ADD_OFFENDER(&folded, id_label(scene->point_ids, scene->observation_point[i]).text);
+    pool_offenders(&folded, self->settings.team, self->arena);
     if (folded.count)
         result_note(
             self->result, RAYFIT_WEAK, "folded_projection",
@@ -81,13 +85,16 @@ static void note_folded(const bundle *self, const bundle_errors *errors)
 
 static void note_outliers(const bundle *self, const bundle_errors *errors)
 {
+    enum { MOST_SHARED_OUTLIERS = 1000000 }; /* every rank gets the list */
     const rayfit_reconstruction *scene = self->scene;
-    if (self->used == scene->observation_count) return;
+    if (self->all.used == self->all.observations) return;
+    team *team = self->settings.team;
     rayfit_outlier *listed =
         NEW(&self->result->memory, rayfit_outlier, scene->observation_count - self->used);
-    uint32_t *lost = NEW(self->arena, uint32_t, scene->image_count);
+    double *lost = NEW(self->arena, double, scene->image_count);
+    if (!listed || !lost) return;
     offenders points = {0}, images = {0};
-    for (size_t i = 0; listed && lost && i < scene->observation_count; i++) {
+    for (size_t i = 0; i < scene->observation_count; i++) {
         if (self->is_barred[i] != BARRED_OUTLIER) continue;
         const uint32_t image = scene->observation_image[i], point = scene->observation_point[i];
         listed[points.count] = (rayfit_outlier){
@@ -97,13 +104,18 @@ static void note_outliers(const bundle *self, const bundle_errors *errors)
                      arena_format(self->arena, "%s in %s", id_label(scene->point_ids, point).text,
                                   image_label(scene, image).text)
                          ?: "");
-        if (++lost[image] ==
-            (errors->by_image.begin[image + 1] - errors->by_image.begin[image]) / 2 + 1)
-            ADD_OFFENDER(&images, image_label(scene, image).text);
+        lost[image]++;
     }
-    self->result->shown.outliers = listed;
-    self->result->shown.outlier_count = points.count;
-    const bool is_many = (double)points.count > MANY_OUTLIERS * (double)scene->observation_count;
+    size_t count =
+        team ? MIN(points.count, MOST_SHARED_OUTLIERS / (size_t)team_size(team)) : points.count;
+    self->result->shown.outliers =
+        team_gather(team, listed, &count, sizeof *listed, &self->result->memory);
+    self->result->shown.outlier_count = count;
+    pool_offenders(&points, team, self->arena);
+    team_sum(team, lost, scene->image_count);
+    for (size_t i = 0; i < scene->image_count; i++)
+        if (2 * lost[i] > self->all.in_image[i]) ADD_OFFENDER(&images, image_label(scene, i).text);
+    const bool is_many = (double)points.count > MANY_OUTLIERS * (double)self->all.observations;
     if (points.count)
         result_note(self->result, is_many ? RAYFIT_WEAK : RAYFIT_GOOD, "observations_set_aside",
                     "%zu observations are far off. They stay in the model, but not in the cost. By "
@@ -131,6 +143,7 @@ static bool find_free_motion(const bundle *self, size_t image, uint32_t step,
                    local);
         add_bearing(local, local, normal, NULL);
     }
+    team_sum(self->settings.team, normal, COUNT_OF(normal));
     for (size_t k = 0; k < TWIST_SIZE; k++)
         traces[k / 3] += normal[k * (TWIST_SIZE + 1)];
     for (int k = 0; k < TWIST_SIZE * TWIST_SIZE; k++)
@@ -149,8 +162,7 @@ static void note_images(const bundle *self)
         images_in[frame_of(scene, i)]++;
     offenders few = {0};
     for (size_t i = 0, named = 0; images_in && i < scene->image_count; i++) {
-        const uint32_t count = self->seen.begin[i + 1] - self->seen.begin[i],
-                       frame = frame_of(scene, i);
+        const uint32_t count = (uint32_t)self->all.used_in_image[i], frame = frame_of(scene, i);
         const bool has_other_ties =
             self->frame_part[frame] != RAYFIT_NONE && (scene->edge_count || images_in[frame] > 1);
         if (!is_registered(scene, i) || frame_is_fixed(self, frame) || has_other_ties) continue;
@@ -195,7 +207,7 @@ static double misfit_of(const bundle *self, const rayfit_prior *prior)
     const rayfit_reconstruction *scene = self->scene;
     const bool on_image = prior_is_on_image(prior), has_two = prior->kind == RAYFIT_PRIOR_DISTANCE;
     const pose seen_from = on_image ? image_pose(scene, prior->first) : POSE_IDENTITY;
-    const double *blocks[] = {on_image ? (const double *)&seen_from : point_at(scene, prior->first),
+    const double *blocks[] = {on_image ? (const double *)&seen_from : site_of(self, prior)->place,
                               has_two ? point_at(scene, prior->second) : NULL};
     return scene_prior_misfit(&(scene_prior){*prior, on_image, 1}, blocks, 1 + has_two);
 }
@@ -203,13 +215,14 @@ static double misfit_of(const bundle *self, const rayfit_prior *prior)
 static void note_priors(const bundle *self)
 {
     const rayfit_reconstruction *scene = self->scene;
+    locate_priors(self);
     offenders unused = {0};
     const rayfit_prior *worst = NULL;
     size_t far_off = 0;
     for (const rayfit_prior *prior = scene->priors;
          prior && prior < scene->priors + scene->prior_count; prior++) {
         if (prior_part(self, prior) == RAYFIT_NONE) {
-            ADD_OFFENDER(&unused, prior_label(scene, prior).text);
+            ADD_OFFENDER(&unused, prior_label(self, prior).text);
         } else if (misfit_of(self, prior) > 5) {
             far_off++;
             if (!worst || misfit_of(self, prior) > misfit_of(self, worst)) worst = prior;
@@ -219,7 +232,7 @@ static void note_priors(const bundle *self)
         result_note(self->result, RAYFIT_WEAK, "prior_misfit",
                     "%zu priors are more than 5 sigmas from the solution; the worst is %s, at "
                     "%.0f. Check their values, units and sigmas.",
-                    far_off, prior_label(scene, worst).text, misfit_of(self, worst));
+                    far_off, prior_label(self, worst).text, misfit_of(self, worst));
     if (unused.count)
         result_note(
             self->result, RAYFIT_WEAK, "prior_unused",
@@ -271,7 +284,7 @@ static void note_poor_fit(const bundle *self, const bundle_errors *errors)
 {
     const rayfit_reconstruction *scene = self->scene;
     const solve_report *solve = &self->result->shown.solve;
-    const double count = (double)self->used;
+    const double count = (double)self->all.used;
     const double squared =
         count * (self->loss.kind == LOSS_NONE || scene->observation_covariance
                      ? fmin(2 * solve->final_cost / count, errors->rms * errors->rms)
@@ -279,7 +292,8 @@ static void note_poor_fit(const bundle *self, const bundle_errors *errors)
     double spread = 0;
     for (size_t i = 0; i < 2 * scene->observation_count; i++)
         spread += pow(scene->observation_pixel[i] - scene->observation_pixel[i % 2], 2);
-    if (self->used && solve->converged && squared > pow(0.02, 2) * spread)
+    spread = team_total(self->settings.team, spread);
+    if (self->all.used && solve->converged && squared > pow(0.02, 2) * spread)
         result_note(
             self->result, RAYFIT_WEAK, "poor_fit",
             "The observations are still %.1f px off. Check for wrong matches%s, or start nearer.",
@@ -305,12 +319,12 @@ void assess_bundle(bundle *self, const bundle_errors *errors)
 {
     static const char *const gauges[] = {"input", "free", "first-camera", "point-depth"};
     rayfit_result *shown = &self->result->shown;
-    shown->observations_used = self->used;
-    shown->observations_rejected = self->scene->observation_count - self->used;
+    shown->observations_used = self->all.used;
+    shown->observations_rejected = self->all.observations - self->all.used;
     shown->rms_px = errors->rms;
-    shown->analysis =
-        (rayfit_analysis){gauges[self->used ? self->options->adjustment.gauge : GAUGE_FIRST_CAMERA],
-                          self->part_count, bundle_freedoms(self), self->sigma_px};
+    shown->analysis = (rayfit_analysis){
+        gauges[self->all.used ? self->options->adjustment.gauge : GAUGE_FIRST_CAMERA],
+        self->part_count, bundle_freedoms(self), self->sigma_px};
     assess_convergence(&shown->solve, self->result);
     note_poor_fit(self, errors);
     note_stuck_images(self, errors);

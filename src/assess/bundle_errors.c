@@ -2,9 +2,9 @@
 #include "assess/assess.h"
 
 #include "assess/outliers.h"
+#include "base/quantile.h"
 #include "camera/project.h"
 #include "factors/reprojection.h"
-#include "base/quantile.h"
 
 struct image_frame {
     lens_type lens;
@@ -129,18 +129,38 @@ static void measure_points(const error_job *job, point_errors *points)
     }
 }
 
+/* Whether an observation is among this share of them, by a sequence that spreads evenly. */
+static inline bool is_drawn(const rayfit_reconstruction *scene, size_t observation, double share)
+{
+    const uint32_t lot = point_order(scene, scene->observation_point[observation]) * 0x9E3779B9U +
+                         scene->observation_image[observation] * 0x6A09E667U;
+    return lot < share * 0x1p32;
+}
+
+double *sample_errors(const bundle *self, const bundle_errors *errors, size_t wanted, size_t *count)
+{
+    const rayfit_reconstruction scene = *self->scene;
+    const double share = (double)wanted / (double)self->all.used;
+    double *sample = NULL;
+    *count = 0;
+    for (size_t i = 0; i < scene.observation_count; i++) {
+        if (!is_drawn(&scene, i, share) || !observation_is_used(self, i)) continue;
+        GROW(self->arena, sample, *count);
+        if (self->arena->failed) break;
+        sample[(*count)++] = fabs(error_size(errors, i));
+    }
+    sample = team_gather(self->settings.team, sample, count, sizeof *sample, self->arena);
+    if (self->arena->failed) *count = 0;
+    return sample;
+}
+
 /* The RMS of a coordinate as the median error tells it, which outliers do not inflate. */
 static double robust_rms(const error_job *job)
 {
     enum { SAMPLE = 20000 };
-    const bundle *self = job->bundle;
-    const size_t count = MIN(self->used, SAMPLE);
-    double *sample = NEW(self->arena, double, count);
-    for (size_t k = 0; sample && k < count; k++) {
-        const size_t row = self->seen.items[k * self->used / count];
-        sample[k] = fabsf((job->out->in_sigmas ?: job->out->of_observations)[row]);
-    }
-    return sample ? SIGMAS_PER_MEDIAN_RADIUS * median_of(sample, count) : NAN;
+    size_t count = 0;
+    double *sample = sample_errors(job->bundle, job->out, SAMPLE, &count);
+    return SIGMAS_PER_MEDIAN_RADIUS * median_of(sample, count);
 }
 
 void measure_observations(const bundle *self, bundle_errors *errors)
@@ -157,37 +177,66 @@ void measure_observations(const bundle *self, bundle_errors *errors)
             .rms = NAN};
     const size_t stretch = MAX(8192, 128 * scene->image_count), tasks = count / stretch + 1;
     error_job job = {self, errors, stretch, NEW(self->arena, error_sums, tasks)};
-    if (self->arena->failed || self->used == 0) return;
+    if (self->arena->failed || self->all.used == 0) return;
     for (size_t i = 0; i < scene->image_count; i++)
         errors->images[i] = frame_of_image(scene, i);
     pool_run(self->settings.pool, tasks, measure_stretch, &job);
-    double squared = 0;
-    errors->has_strays = false;
-    errors->behind = 0;
-    errors->largest = 0;
+    double totals[3] = {0}, largest = 0;
     for (const error_sums *sums = job.of_tasks; sums < job.of_tasks + tasks; sums++) {
-        squared += sums->squared;
-        errors->largest = fmax(errors->largest, sqrt(sums->largest));
-        errors->behind += sums->behind;
-        errors->has_strays |= sums->strays > 0;
+        totals[0] += sums->squared;
+        totals[1] += (double)sums->behind;
+        totals[2] += (double)sums->strays;
+        largest = fmax(largest, sums->largest);
     }
-    errors->rms = sqrt(squared / (double)self->used);
+    team_sum(self->settings.team, totals, COUNT_OF(totals));
+    errors->rms = sqrt(totals[0] / (double)self->all.used);
+    errors->behind = (size_t)totals[1];
+    errors->has_strays = totals[2] > 0;
+    errors->largest = sqrt(team_most(self->settings.team, largest));
+}
+
+typedef struct drawn_error {
+    uint32_t image;
+    float size;
+} drawn_error;
+
+static void find_image_sigmas(const bundle *self, const bundle_errors *errors, double *sigmas,
+                              arena *scratch)
+{
+    enum { SAMPLE = 36, LEAST_SAMPLE = 6 };
+    const rayfit_reconstruction scene = *self->scene;
+    drawn_error *drawn = NULL;
+    size_t count = 0;
+    for (size_t image = 0; image < scene.image_count; image++)
+        sigmas[image] =
+            SAMPLE / fmax(self->all.in_image[image], 1); /* the share to draw, for now */
+    for (size_t i = 0; i < scene.observation_count; i++) {
+        if (!is_drawn(&scene, i, sigmas[scene.observation_image[i]])) continue;
+        GROW(scratch, drawn, count);
+        if (scratch->failed) break;
+        drawn[count++] =
+            (drawn_error){scene.observation_image[i], (float)fabs(error_size(errors, i))};
+    }
+    drawn = team_gather(self->settings.team, drawn, &count, sizeof *drawn, scratch);
+    if (scratch->failed) return;
+    const buckets by_image = BUCKETS_BY(scratch, drawn, image, count, scene.image_count);
+    double *sample = NEW(scratch, double, count);
+    for (size_t image = 0; sample && image < scene.image_count; image++) {
+        const uint32_t first = by_image.begin[image], own = by_image.begin[image + 1] - first;
+        for (uint32_t k = 0; k < own; k++)
+            sample[k] = drawn[by_image.items[first + k]].size;
+        sigmas[image] = own < LEAST_SAMPLE ? 0 : SIGMAS_PER_MEDIAN_RADIUS * median_of(sample, own);
+    }
 }
 
 double *image_sigmas(const bundle *self, const bundle_errors *errors)
 {
-    enum { SAMPLE = 31, LEAST_SAMPLE = 6 };
-    double *sigmas = NEW(self->arena, double, self->scene->image_count), sample[SAMPLE];
-    for (size_t image = 0; sigmas && image < self->scene->image_count; image++) {
-        const uint32_t *rows = errors->by_image.items + errors->by_image.begin[image];
-        const size_t all = errors->by_image.begin[image + 1] - errors->by_image.begin[image],
-                     count = MIN(all, SAMPLE);
-        for (size_t k = 0; k < count; k++)
-            sample[k] = fabs(error_size(errors, rows[k * all / count]));
-        sigmas[image] =
-            count < LEAST_SAMPLE ? 0 : SIGMAS_PER_MEDIAN_RADIUS * median_of(sample, count);
-    }
-    return sigmas;
+    double *sigmas = NEW(self->arena, double, self->scene->image_count);
+    arena scratch = {0};
+    if (sigmas) find_image_sigmas(self, errors, sigmas, &scratch);
+    self->arena->failed |= scratch.failed;
+    arena_release(&scratch);
+    return self->arena->failed ? NULL : sigmas;
 }
 
 bool *find_stuck_images(const bundle *self, const bundle_errors *errors)
@@ -195,15 +244,13 @@ bool *find_stuck_images(const bundle *self, const bundle_errors *errors)
     const double least_px = 3, factor = 4;
     const size_t count = self->scene->image_count;
     const double *sigmas =
-        self->used && errors->rms > least_px / 2 ? image_sigmas(self, errors) : NULL;
+        self->all.used && errors->rms > least_px / 2 ? image_sigmas(self, errors) : NULL;
     double *sorted = sigmas ? COPY_OF(self->arena, (double *)sigmas, count) : NULL;
     bool *is_stuck = sorted ? NEW(self->arena, bool, count) : NULL, has_any = false;
     if (!is_stuck) return NULL;
     const double limit = fmax(factor * median_of(sorted, count), least_px);
     for (size_t i = 0; i < count; i++) {
-        const uint32_t used = self->seen.begin[i + 1] - self->seen.begin[i];
-        is_stuck[i] = sigmas[i] > limit &&
-                      2 * used > errors->by_image.begin[i + 1] - errors->by_image.begin[i];
+        is_stuck[i] = sigmas[i] > limit && 2 * self->all.used_in_image[i] > self->all.in_image[i];
         has_any |= is_stuck[i];
     }
     return has_any ? is_stuck : NULL;
@@ -215,9 +262,9 @@ void summarise_errors(const bundle *self, bundle_errors *errors)
     const error_job job = {self, errors};
     errors->of_points = NEW(self->arena, point_errors, scene->point_count);
     errors->sigma = 1;
-    if (self->arena->failed || self->used == 0) return;
+    if (self->arena->failed || self->all.used == 0) return;
     measure_points(&job, errors->of_points);
-    const double squared = errors->rms * errors->rms * (double)self->used;
+    const double squared = errors->rms * errors->rms * (double)self->all.used;
 
     /* The cost has the loss and the whitening, and the plain sum has no priors. */
     const solve_report *solve = &self->result->shown.solve;
@@ -235,5 +282,6 @@ void summarise_errors(const bundle *self, bundle_errors *errors)
         low += self->roles[p] == POINT_SOLVED &&
                errors->of_points[p].parallax_squared < pow(30 * errors->sigma + 1, 2);
     }
-    errors->has_little_parallax = 2 * low > solved;
+    errors->has_little_parallax =
+        team_total(self->settings.team, 2 * (double)low - (double)solved) > 0;
 }

@@ -3,8 +3,8 @@
  */
 #include "assess/assessment.h"
 #include "assess/residuals.h"
-#include "camera/project.h"
 #include "base/quantile.h"
+#include "camera/project.h"
 #include "lie/sphere.h"
 
 #define SHALLOW_DEG 5.0

@@ -1,9 +1,9 @@
 /* Where in its image a lens can be trusted. */
 #include "assess/projection_grid.h"
 #include "assess/residuals.h"
+#include "base/quantile.h"
 #include "base/small_matrix.h"
 #include "camera/field.h"
-#include "base/quantile.h"
 
 /* Shares of the image's diagonal, for the worst sigma in the image and for the median one. */
 #define NOTABLE_SIGMA 0.003

@@ -1,6 +1,7 @@
 /* How many things a finding is about, and the first few by name. */
 #pragma once
 
+#include "base/team.h"
 #include "base/text.h"
 
 typedef struct offenders {
@@ -17,3 +18,6 @@ enum { NAMED_OFFENDERS = 10 };
             list_append(&(offenders)->list,                                     \
                         (offenders)->count > NAMED_OFFENDERS ? "..." : (name)); \
     } while (0)
+
+/* Makes them those of all ranks. */
+void pool_offenders(offenders *own, team *team, arena *arena);

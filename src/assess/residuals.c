@@ -1,7 +1,7 @@
 #include "assess/residuals.h"
 
-#include "camera/project.h"
 #include "base/quantile.h"
+#include "camera/project.h"
 
 static void project_corners(const rig *rig, const board *board, const pose *cam_from_target,
                             const corner *corners, uint32_t count, double (*pixels)[2])

@@ -82,8 +82,12 @@ uint32_t *split_space(const double (*points)[3], size_t count, int depth, team *
     for (size_t i = 0; sample && i < count; i += stride)
         if (all_finite(points[i], 3)) memcpy(sample[sampled++], points[i], sizeof *sample);
     sample = team_gather(team, sample, &sampled, sizeof *sample, arena);
-    splitter self = {points, count, depth, NEW(arena, cut, (size_t)1 << depth),
-                     NEW(arena, double, sampled), NEW(arena, uint32_t, count)};
+    splitter self = {points,
+                     count,
+                     depth,
+                     NEW(arena, cut, (size_t)1 << depth),
+                     NEW(arena, double, sampled),
+                     NEW(arena, uint32_t, count)};
     if (arena->failed) return NULL;
     build(&self, 1, sample, sampled);
     pool_run(pool, (count + POINTS_PER_TASK - 1) / POINTS_PER_TASK, find_cells, &self);

@@ -1,7 +1,7 @@
 /* The other ways in which a file of robot poses may have been meant. */
 #include "assess/robot_limits.h"
-#include "calibrate/stations.h"
 #include "base/quantile.h"
+#include "calibrate/stations.h"
 
 #include <stdio.h>
 

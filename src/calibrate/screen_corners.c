@@ -1,6 +1,6 @@
 #include "assess/residuals.h"
-#include "calibrate/screen.h"
 #include "base/quantile.h"
+#include "calibrate/screen.h"
 
 enum { ROUNDS = 6, LEAST_CORNERS = 4 };
 

@@ -1,8 +1,8 @@
 /* A stripe errs in two ways: its points scatter about its own line, and that line is off with the
  * board's pose. Points are judged by the first and whole stripes by the second. */
 #include "assess/residuals.h"
-#include "calibrate/screen.h"
 #include "base/quantile.h"
+#include "calibrate/screen.h"
 
 /* Of the span of the corners: the outer squares lie beyond them. */
 #define MARGIN 1.15

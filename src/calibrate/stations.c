@@ -1,8 +1,8 @@
 #include "calibrate/stations.h"
 
 #include "assess/robot_limits.h"
-#include "calibrate/screen.h"
 #include "base/quantile.h"
+#include "calibrate/screen.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* Exact places for a lattice's nodes. A corner or dot is symmetric about its centre on the sheet.
  * In the photo, perspective and the lens bend it, which the neighbours measure and this undoes. */
-#include "detect/features.h"
 #include "base/quantile.h"
+#include "detect/features.h"
 
 /* Across an edge blurred by sigma, a step t from 0 to 1 has an integral of t (1 - t) that is
  * sigma / sqrt(pi). */

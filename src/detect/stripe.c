@@ -3,9 +3,9 @@
  * The stripe is what the board's own photo does not explain. Where there is only one photo, it is
  * what has colour or is lighter than the paper. On a flat board it is a line that only the lens
  * bends, so centres off one smooth curve are dropped. */
+#include "base/quantile.h"
 #include "detect/find_board.h"
 #include "detect/stripe_profile.h"
-#include "base/quantile.h"
 
 enum { MOST_LINES = 1024, TRIAL_LINES = 48, LEAST_CENTRES = 12 };
 

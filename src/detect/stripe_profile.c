@@ -1,8 +1,8 @@
 #include "detect/stripe_profile.h"
 
+#include "base/quantile.h"
 #include "base/random.h"
 #include "base/small_matrix.h"
-#include "base/quantile.h"
 
 #define FURTHEST_PX 2.0
 

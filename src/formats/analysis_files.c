@@ -22,16 +22,21 @@ static void write_row(sink *sink, const double place[3], const double of_place[9
     table_write_numbers(sink, cells, (int)(next - cells));
 }
 
-static rayfit_status write_points(sink *sink, const void *context, rayfit_error *error)
+static void write_some_points(sink *sink, const void *context, size_t first, size_t end)
 {
-    (void)error;
     const analysed *self = context;
-    sink_text(sink, "point,x,y,z,axis_1,axis_2,axis_3,qx,qy,qz,qw,xx,xy,xz,yy,yz,zz\n");
-    for (size_t p = 0; p < self->scene->point_count; p++) {
+    for (size_t p = first; p < end; p++) {
         const double *covariance = self->analysis->point_covariances + 9 * p;
         sink_integer(sink, id_at(self->scene->point_ids, p), ',');
         write_row(sink, self->scene->points + 3 * p, covariance, 3, covariance);
     }
+}
+
+static rayfit_status write_points(sink *sink, const void *context, rayfit_error *error)
+{
+    (void)error;
+    sink_text(sink, "point,x,y,z,axis_1,axis_2,axis_3,qx,qy,qz,qw,xx,xy,xz,yy,yz,zz\n");
+    sink_items(sink, ((const analysed *)context)->scene->point_count, write_some_points, context);
     return RAYFIT_OK;
 }
 
@@ -94,10 +99,12 @@ rayfit_status rayfit_analysis_write_covariance(const rayfit_result *result,
         {arena_format(&memory, "%s/poses.csv", folder), write_poses, &self},
         {arena_format(&memory, "%s/points.csv", folder), write_points, &self},
         {arena_format(&memory, "%s/intrinsics.csv", folder), write_intrinsics, &self}};
-    const rayfit_status status =
-        memory.failed ? FAIL_MEMORY(error) : write_files(files, COUNT_OF(files), error);
+    team storage, *team = scene_team(reconstruction, &storage);
+    const rayfit_status status = memory.failed
+                                     ? FAIL_MEMORY(error)
+                                     : write_files_with(team, NULL, files, COUNT_OF(files), error);
     arena_release(&memory);
-    return status;
+    return team_conclude(team, status, error);
 }
 
 static rayfit_status write_matrix(sink *sink, const void *context, rayfit_error *error)

@@ -24,7 +24,7 @@ rayfit_status stream_open(number_stream *stream, const char *path, rayfit_error 
 {
     stream->at = stream->end = stream->buffer;
     stream->line = 1;
-    TRY(source_open(&stream->source, path, error));
+    TRY(source_open(&stream->source, path, true, error));
     TRY(refill(stream, error));
     if (strncmp(stream->at, BYTE_ORDER_MARK, 3) == 0) stream->at += 3;
     return RAYFIT_OK;
@@ -53,6 +53,13 @@ rayfit_status stream_seek(number_stream *stream, bool *found, rayfit_error *erro
 
 static rayfit_status seek_word(number_stream *stream, rayfit_error *error)
 {
+    /* Nearly every word follows one space or line feed. */
+    const char *at = stream->at;
+    if (stream->end - at > LONGEST_WORD && (at[0] == ' ' || at[0] == '\n') && !ends_word(at[1])) {
+        stream->line += at[0] == '\n';
+        stream->at++;
+        return RAYFIT_OK;
+    }
     bool found = false;
     TRY(stream_seek(stream, &found, error));
     return found ? RAYFIT_OK : FAIL(error, RAYFIT_ERR_INPUT, "the file ends here");
@@ -87,7 +94,7 @@ rayfit_status stream_numbers(number_stream *stream, int count, double *values, r
     return RAYFIT_OK;
 }
 
-rayfit_status stream_index(number_stream *stream, uint32_t limit, uint32_t *index,
+rayfit_status stream_index(number_stream *stream, uint64_t limit, uint64_t *index,
                            rayfit_error *error)
 {
     TRY(seek_word(stream, error));
@@ -100,10 +107,22 @@ rayfit_status stream_index(number_stream *stream, uint32_t limit, uint32_t *inde
     if (!ends_word(*end) && !(scan(stream, &value, &end) && value == floor(value)))
         return FAIL(error, RAYFIT_ERR_INPUT, "\"%s\" is not a whole number",
                     current_word(stream).text);
-    if (value < 0 || value >= limit)
+    if (value < 0 || value >= (double)limit)
         return FAIL(error, RAYFIT_ERR_INPUT, "%s is outside the range 0 to %lld",
                     current_word(stream).text, (long long)limit - 1);
-    *index = (uint32_t)value;
+    *index = (uint64_t)value;
     stream->at = end;
+    return RAYFIT_OK;
+}
+
+rayfit_status stream_skip(number_stream *stream, int count, rayfit_error *error)
+{
+    for (int i = 0; i < count; i++) {
+        TRY(seek_word(stream, error));
+        const char *end = stream->at;
+        while (!ends_word(*end))
+            end++;
+        stream->at = end;
+    }
     return RAYFIT_OK;
 }

@@ -20,5 +20,8 @@ rayfit_status stream_seek(number_stream *stream, bool *found, rayfit_error *erro
 rayfit_status stream_numbers(number_stream *stream, int count, double *values, rayfit_error *error);
 
 /* A whole number below `limit`. */
-rayfit_status stream_index(number_stream *stream, uint32_t limit, uint32_t *index,
+rayfit_status stream_index(number_stream *stream, uint64_t limit, uint64_t *index,
                            rayfit_error *error);
+
+/* Passes over words that another rank reads. */
+rayfit_status stream_skip(number_stream *stream, int count, rayfit_error *error);

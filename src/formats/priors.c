@@ -2,6 +2,7 @@
 #include "base/buckets.h"
 #include "formats/table.h"
 #include "model/id_index.h"
+#include "model/share.h"
 
 typedef struct prior_reader {
     rayfit_reconstruction *scene;
@@ -11,21 +12,32 @@ typedef struct prior_reader {
     buckets tracks;
     rayfit_prior *priors;
     size_t count;
+    /* A share cannot tell another rank's point from one that none has. So it notes which rows it
+     * knew, and reads the table again to name a row that no rank did. */
+    bool *is_known, is_repeating;
+    size_t rows;
+    arena scratch;
 } prior_reader;
 
-static rayfit_status find(const prior_reader *self, const table_row *row, int column, bool is_image,
+static rayfit_status find(prior_reader *self, const table_row *row, int column, bool is_image,
                           uint32_t *out, rayfit_error *error)
 {
     const char *name = table_name(row, column);
     *out =
         is_image ? image_index_find(&self->images, name) : id_index_find_text(&self->points, name);
-    if (*out != NOT_FOUND) return RAYFIT_OK;
+    if (!is_image && is_share(self->scene) && !self->is_repeating) {
+        GROW(&self->scratch, self->is_known, self->rows);
+        if (self->scratch.failed) return FAIL_MEMORY(error);
+        self->is_known[self->rows++] = *out != NOT_FOUND;
+        return RAYFIT_OK;
+    }
+    if (!is_image && self->is_repeating ? self->rows-- > 0 : *out != NOT_FOUND) return RAYFIT_OK;
     return FAIL(error, RAYFIT_ERR_INPUT, "the model has no %s \"%s\"",
                 is_image ? "image with the name or id" : "point with the id",
                 excerpt(name, strlen(name)).text);
 }
 
-static rayfit_status read_values(const prior_reader *self, table_row *row, rayfit_prior *prior,
+static rayfit_status read_values(prior_reader *self, table_row *row, rayfit_prior *prior,
                                  rayfit_error *error)
 {
     const bool is_distance = self->kind == RAYFIT_PRIOR_DISTANCE;
@@ -58,7 +70,7 @@ static rayfit_status read_prior(void *context, table_row *row, rayfit_error *err
 
 static rayfit_status read_covariance(void *context, table_row *row, rayfit_error *error)
 {
-    const prior_reader *self = context;
+    prior_reader *self = context;
     uint32_t image = 0, point = 0;
     double values[3];
     TRY(find(self, row, 0, true, &image, error));
@@ -66,6 +78,7 @@ static rayfit_status read_covariance(void *context, table_row *row, rayfit_error
     TRY(table_numbers(row, 2, 3, values, error));
     if (!(values[0] > 0 && values[0] * values[2] > values[1] * values[1]))
         return FAIL(error, RAYFIT_ERR_INPUT, "the covariance is not positive definite");
+    if (point == NOT_FOUND) return RAYFIT_OK;
     bool is_seen = false;
     for (uint32_t k = self->tracks.begin[point]; k < self->tracks.begin[point + 1]; k++) {
         const size_t at = self->tracks.items[k];
@@ -81,15 +94,26 @@ static rayfit_status read_table(prior_reader *self, const char *path, const tabl
                                 row_handler handler, rayfit_error *error)
 {
     const rayfit_reconstruction *scene = self->scene;
-    arena scratch = {0};
-    self->images = image_index_of(scene, &scratch);
-    self->points = id_index_of(scene->point_ids, scene->point_count, &scratch);
-    if (handler == read_covariance) self->tracks = observations_by_point(scene, &scratch);
-    const rayfit_status status = scratch.failed || scene->source->memory.failed
-                                     ? FAIL_MEMORY(error)
-                                     : table_read(path, columns, handler, self, error);
-    arena_release(&scratch);
-    return status;
+    arena *scratch = &self->scratch;
+    team storage, *team = scene_team(scene, &storage);
+    self->images = image_index_of(scene, scratch);
+    self->points = id_index_of(scene->point_ids, scene->point_count, scratch);
+    if (handler == read_covariance) self->tracks = observations_by_point(scene, scratch);
+    rayfit_status status = scratch->failed || scene->source->memory.failed
+                               ? FAIL_MEMORY(error)
+                               : table_read(path, columns, handler, self, error);
+    if (status == RAYFIT_OK) team_merge(team, self->is_known, self->rows);
+    const bool *unknown =
+        status == RAYFIT_OK && self->rows ? memchr(self->is_known, false, self->rows) : NULL;
+    if (unknown && team_status(team, NULL) == RAYFIT_OK) {
+        self->is_repeating = true;
+        self->rows = (size_t)(unknown - self->is_known);
+        status = table_read(path, columns, handler, self, error);
+        if (status == RAYFIT_OK)
+            status = FAIL(error, RAYFIT_ERR_INPUT, "%s: the model lacks one of its points", path);
+    }
+    arena_release(scratch);
+    return team_conclude(team, status, error);
 }
 
 static rayfit_status check_arguments(const rayfit_reconstruction *scene, const char *path,
@@ -117,6 +141,11 @@ rayfit_status rayfit_reconstruction_read_priors(rayfit_reconstruction *reconstru
     TRY(check_arguments(reconstruction, path, error));
     if ((unsigned)kind > RAYFIT_PRIOR_DISTANCE)
         return FAIL(error, RAYFIT_ERR_ARGUMENT, "no such kind of prior");
+    if (kind == RAYFIT_PRIOR_DISTANCE && is_share(reconstruction))
+        return REFUSE(error,
+                      "%s: a distance joins points that may lie on two ranks; use one rank, or "
+                      "control points",
+                      path);
     prior_reader self = {reconstruction, kind};
     for (; self.count < reconstruction->prior_count; self.count++) {
         GROW(&reconstruction->source->memory, self.priors, self.count);

@@ -224,13 +224,19 @@ static json_t *solve_json(const rayfit_solve_report *solve, bool with_times)
          point++)
         steps = json_with_item(steps, with_times ? json_pack("[ff]", point->seconds, point->cost)
                                                  : json_real(point->cost));
-    json_t *out = json_pack("{sf sf si ss sb ss sI sI so}", "initial_cost", solve->initial_cost,
-                     "final_cost", solve->final_cost, "num_iters", solve->num_iters, "termination",
-                     solve->termination, "converged", solve->converged, "linear_solver",
-                     solve->linear_solver, "residuals", (json_int_t)solve->residuals, "unknowns",
-                     (json_int_t)solve->unknowns, with_times ? "trace" : "costs", steps);
-if (solve->pcg_iterations) out = json_with(out, "pcg_iterations", json_integer((json_int_t)solve->pcg_iterations));
-return with_times ? json_with_all(out, json_pack("{sf sf sI}", "pcg_seconds", solve->pcg_seconds, "predicted_bytes", solve->predicted_bytes, "reduced_bytes", (json_int_t)solve->reduced_bytes)) : out;
+    json_t *out =
+        json_pack("{sf sf si ss sb ss sI sI so}", "initial_cost", solve->initial_cost, "final_cost",
+                  solve->final_cost, "num_iters", solve->num_iters, "termination",
+                  solve->termination, "converged", solve->converged, "linear_solver",
+                  solve->linear_solver, "residuals", (json_int_t)solve->residuals, "unknowns",
+                  (json_int_t)solve->unknowns, with_times ? "trace" : "costs", steps);
+    if (solve->pcg_iterations)
+        out = json_with(out, "pcg_iterations", json_integer((json_int_t)solve->pcg_iterations));
+    return with_times
+               ? json_with_all(out, json_pack("{sf sf sI}", "pcg_seconds", solve->pcg_seconds,
+                                              "predicted_bytes", solve->predicted_bytes,
+                                              "reduced_bytes", (json_int_t)solve->reduced_bytes))
+               : out;
 }
 
 json_t *stage_json(const rayfit_stage_report *stage)

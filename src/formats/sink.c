@@ -15,8 +15,14 @@
 #include <unistd.h>
 
 struct sink {
-    struct archive *archive;
+    struct archive *archive; /* without one, the bytes are kept or dropped */
+    team *team;
+    thread_pool *pool;
+    bool keeps;
+    char *kept;
+    size_t kept_size, kept_room;
     int file;
+    bool is_nameless, is_named;
     int failure; /* an errno */
     size_t used, unstarted;
     char destination[PATH_MAX], temporary[PATH_MAX + 32];
@@ -28,10 +34,28 @@ static void note_failure(sink *sink, int number)
     if (!sink->failure) sink->failure = number > 0 ? number : EIO;
 }
 
+static void keep(sink *sink, const void *bytes, size_t size)
+{
+    if (sink->failure || size == 0) return;
+    if (sink->kept_size + size > sink->kept_room) {
+        char *larger = realloc(sink->kept, 2 * (sink->kept_size + size));
+        if (!larger) {
+            note_failure(sink, ENOMEM);
+            return;
+        }
+        sink->kept = larger;
+        sink->kept_room = 2 * (sink->kept_size + size);
+    }
+    memcpy(sink->kept + sink->kept_size, bytes, size);
+    sink->kept_size += size;
+}
+
 /* Starting the disk early leaves little for the final sync to wait for. */
 static void put(sink *sink, const void *bytes, size_t size)
 {
     enum { WRITEBACK_BYTES = 512 << 10 };
+    if (sink->keeps) keep(sink, bytes, size);
+    if (!sink->archive) return;
     if (!sink->failure && archive_write_data(sink->archive, bytes, size) < 0)
         note_failure(sink, archive_errno(sink->archive));
     sink->unstarted += size;
@@ -84,6 +108,101 @@ void sink_integer(sink *sink, uint64_t value, char after)
     end_number(sink, decimal_print_integer(number_room(sink), value), after);
 }
 
+enum { ITEMS_PER_PIECE = 4096, PIECES_PER_THREAD = 8 };
+
+/* While one round's pieces are formed, the first task passes on those of the round before. */
+typedef struct list_job {
+    sink *out, *forming, *formed;
+    size_t pieces, first, count;
+    item_writer write;
+    const void *context;
+} list_job;
+
+static void write_piece(void *context, size_t task, int worker)
+{
+    (void)worker;
+    const list_job *job = context;
+    for (sink *piece = job->formed; task == 0 && piece < job->formed + job->pieces; piece++) {
+        if (piece->failure) note_failure(job->out, piece->failure);
+        sink_bytes(job->out, piece->kept, piece->kept_size);
+        piece->kept_size = 0;
+    }
+    if (task == 0) return;
+    sink *piece = &job->forming[task - 1];
+    const size_t first = MIN(job->first + (task - 1) * ITEMS_PER_PIECE, job->count);
+    piece->keeps = true;
+    job->write(piece, job->context, first, MIN(first + ITEMS_PER_PIECE, job->count));
+    flush(piece);
+}
+
+static void write_own_items(sink *out, size_t count, item_writer write, const void *context)
+{
+    const size_t pieces = (size_t)PIECES_PER_THREAD * pool_size(out->pool);
+    sink *all = pool_size(out->pool) > 1 && count > (size_t)2 * ITEMS_PER_PIECE
+                    ? calloc(2 * pieces, sizeof *all)
+                    : NULL;
+    if (!all) {
+        write(out, context, 0, count);
+        return;
+    }
+    list_job job = {out, all, all + pieces, pieces, 0, count, write, context};
+    for (; job.first < count + pieces * ITEMS_PER_PIECE; job.first += pieces * ITEMS_PER_PIECE) {
+        pool_run(out->pool, 1 + pieces, write_piece, &job);
+        sink *done = job.forming;
+        job.forming = job.formed;
+        job.formed = done;
+    }
+    for (size_t i = 0; i < 2 * pieces; i++)
+        free(all[i].kept);
+    free(all);
+}
+
+void sink_items(sink *sink, size_t count, item_writer write, const void *context)
+{
+    team *team = sink->team;
+    flush(sink);
+    sink->keeps = !team_leads(team);
+    write_own_items(sink, count, write, context);
+    flush(sink);
+    sink->keeps = false;
+    for (int rank = 1; rank < team_size(team); rank++) {
+        const bool sends = rank == team_rank(team);
+        const size_t size = team_count(team, sends ? sink->kept_size : 0);
+        for (size_t done = 0; done < size && (sends || team_leads(team));
+             done += sizeof sink->buffer) {
+            const size_t part = MIN(size - done, sizeof sink->buffer);
+            team_hand_in(team, rank, sends ? sink->kept + done : sink->buffer, part);
+            put(sink, sink->buffer, part);
+        }
+    }
+    free(sink->kept);
+    sink->kept = NULL;
+    sink->kept_size = sink->kept_room = 0;
+}
+
+/* A file without a name leaves nothing behind, even after a kill. Not every file system has them.
+ */
+static int open_temporary(sink *sink, int folder_length, mode_t mode)
+{
+    char folder[PATH_MAX + 2];
+    snprintf(folder, sizeof folder, "%.*s.", folder_length, sink->destination);
+    int file = access("/proc/self/fd", X_OK) == 0
+                   ? open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode)
+                   : -1;
+    sink->is_nameless = file >= 0;
+    if (file < 0) file = open(sink->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    sink->is_named = file >= 0 && !sink->is_nameless;
+    return file;
+}
+
+static void give_name(sink *sink)
+{
+    char handle[32];
+    snprintf(handle, sizeof handle, "/proc/self/fd/%d", sink->file);
+    sink->is_named = linkat(AT_FDCWD, handle, AT_FDCWD, sink->temporary, AT_SYMLINK_FOLLOW) == 0;
+    if (!sink->is_named) note_failure(sink, errno);
+}
+
 /* A device or pipe is written as it is. A link keeps pointing at the file that is replaced. */
 static int open_destination(sink *sink, const char *path)
 {
@@ -99,8 +218,8 @@ static int open_destination(sink *sink, const char *path)
     snprintf(sink->temporary, sizeof sink->temporary, "%.*s.rayfit-%016llx",
              slash ? (int)(slash + 1 - sink->destination) : 0, sink->destination,
              (unsigned long long)unique);
-    const int file =
-        open(sink->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, exists ? 0600 : 0666);
+    const int file = open_temporary(sink, slash ? (int)(slash + 1 - sink->destination) : 0,
+                                    exists ? 0600 : 0666);
     if (file >= 0 && exists) fchmod(file, status.st_mode & 0777);
     return file;
 }
@@ -129,15 +248,14 @@ static void start_stream(sink *sink, const char *path)
     archive_entry_free(entry);
 }
 
-static void finish(sink *sink, bool keep)
+static void finish(sink *sink, bool is_wanted)
 {
     flush(sink);
     if (!sink->failure && archive_write_close(sink->archive) != ARCHIVE_OK)
         note_failure(sink, archive_errno(sink->archive));
     archive_write_free(sink->archive);
-    if (sink->temporary[0] && keep && !sink->failure && fdatasync(sink->file) != 0)
+    if (sink->temporary[0] && is_wanted && !sink->failure && fdatasync(sink->file) != 0)
         note_failure(sink, errno);
-    if (close(sink->file) != 0) note_failure(sink, errno);
 }
 
 static rayfit_status check(const sink *sink, rayfit_status status, const char *path,
@@ -152,11 +270,12 @@ static rayfit_status check(const sink *sink, rayfit_status status, const char *p
 static rayfit_status write_beside(sink *sink, const file_to_write *file, rayfit_error *error)
 {
     if (!file->path) return FAIL(error, RAYFIT_ERR_ARGUMENT, "the path is null");
+    if (!team_leads(sink->team))
+        return check(sink, file->write(sink, file->context, error), file->path, error);
     rayfit_status status = RAYFIT_OK;
     sink->file = open_destination(sink, file->path);
     if (sink->file < 0) {
         note_failure(sink, errno);
-        sink->temporary[0] = 0;
     } else {
         start_stream(sink, file->path);
         status = file->write(sink, file->context, error);
@@ -165,15 +284,29 @@ static rayfit_status write_beside(sink *sink, const file_to_write *file, rayfit_
     return check(sink, status, file->path, error);
 }
 
-rayfit_status write_files(const file_to_write *files, size_t count, rayfit_error *error)
+rayfit_status write_files_with(team *team, thread_pool *pool, const file_to_write *files,
+                               size_t count, rayfit_error *error)
 {
     sink *sinks = calloc(count, sizeof *sinks);
     if (!sinks) return FAIL_MEMORY(error);
     rayfit_status status = RAYFIT_OK;
-    for (size_t i = 0; i < count && status == RAYFIT_OK; i++)
-        status = write_beside(&sinks[i], &files[i], error);
-    for (size_t i = 0; i < count; i++) {
-        if (!sinks[i].temporary[0]) continue;
+    size_t begun = 0;
+    for (; begun < count && status == RAYFIT_OK; begun++) {
+        sinks[begun].team = team;
+        sinks[begun].pool = pool;
+        sinks[begun].file = -1;
+        status = write_beside(&sinks[begun], &files[begun], error);
+    }
+    /* A rank that failed stays away from this, which breaks the team. */
+    if (status == RAYFIT_OK) team_merge(team, NULL, 0);
+    if (status == RAYFIT_OK) status = team_status(team, error);
+    for (size_t i = 0; i < begun; i++) {
+        if (status == RAYFIT_OK && sinks[i].is_nameless) give_name(&sinks[i]);
+        if (sinks[i].file >= 0 && close(sinks[i].file) != 0) note_failure(&sinks[i], errno);
+        if (status == RAYFIT_OK) status = check(&sinks[i], status, files[i].path, error);
+    }
+    for (size_t i = 0; i < begun; i++) {
+        if (!sinks[i].is_named) continue;
         if (status == RAYFIT_OK && rename(sinks[i].temporary, sinks[i].destination) != 0) {
             note_failure(&sinks[i], errno);
             status = check(&sinks[i], status, files[i].path, error);
@@ -182,6 +315,11 @@ rayfit_status write_files(const file_to_write *files, size_t count, rayfit_error
     }
     free(sinks);
     return status;
+}
+
+rayfit_status write_files(const file_to_write *files, size_t count, rayfit_error *error)
+{
+    return write_files_with(NULL, NULL, files, count, error);
 }
 
 rayfit_status write_file(const char *path, sink_writer write, const void *context,

@@ -2,7 +2,8 @@
  * leaves the earlier file whole. The name's ending chooses the compression. */
 #pragma once
 
-#include "base/common.h"
+#include "base/team.h"
+#include "base/threads.h"
 
 typedef struct sink sink;
 
@@ -19,6 +20,16 @@ typedef struct file_to_write {
 
 /* The same for files that belong together: none is replaced until all are complete. */
 rayfit_status write_files(const file_to_write *files, size_t count, rayfit_error *error);
+
+/* The same with helpers for sink_items(). Every rank runs the writers, and the leader's bytes make
+ * the files. */
+rayfit_status write_files_with(team *team, thread_pool *pool, const file_to_write *files,
+                               size_t count, rayfit_error *error);
+
+/* Writes a long list, of which each rank has `count` items. Threads may write its pieces at once.
+ */
+typedef void (*item_writer)(sink *sink, const void *context, size_t first, size_t end);
+void sink_items(sink *sink, size_t count, item_writer write, const void *context);
 
 /* A failure in these is remembered and reported by write_file(). */
 void sink_bytes(sink *sink, const void *bytes, size_t size);

@@ -15,9 +15,7 @@ static rayfit_status damaged(const source *source, rayfit_error *error)
                 cause ? cause : "cannot decompress");
 }
 
-/* Bytes are never taken as compressed: a count at their start can look like a signature. */
-static rayfit_status open_source(source *source, const char *path, bool is_text,
-                                 rayfit_error *error)
+rayfit_status source_open(source *source, const char *path, bool is_text, rayfit_error *error)
 {
     *source = (struct source){.file = open(path, O_RDONLY | O_CLOEXEC)};
     struct stat status;
@@ -42,11 +40,6 @@ static rayfit_status open_source(source *source, const char *path, bool is_text,
         return damaged(source, error);
     source->is_gzip = archive_filter_code(archive, 0) == ARCHIVE_FILTER_GZIP;
     return RAYFIT_OK;
-}
-
-rayfit_status source_open(source *source, const char *path, rayfit_error *error)
-{
-    return open_source(source, path, true, error);
 }
 
 void source_close(source *source)
@@ -90,8 +83,8 @@ rayfit_status source_read(source *source, char *buffer, size_t room, size_t *siz
     return RAYFIT_OK;
 }
 
-rayfit_status source_read_rest(source *source, size_t limit, bool is_text, char **text,
-                               size_t *size, rayfit_error *error)
+rayfit_status source_read_rest(source *source, size_t limit, char **text, size_t *size,
+                               rayfit_error *error)
 {
     for (size_t room = MIN(1 << 16, limit + 1);; room = MIN(2 * room, limit + 1)) {
         char *larger = realloc(*text, room + 1);
@@ -99,8 +92,7 @@ rayfit_status source_read_rest(source *source, size_t limit, bool is_text, char 
         *text = larger;
         size_t count = 0;
         TRY(source_read(source, *text + *size, room - *size, &count, error));
-        if (is_text && memchr(*text + *size, 0, count))
-            return FAIL(error, RAYFIT_ERR_INPUT, NOT_TEXT);
+        if (memchr(*text + *size, 0, count)) return FAIL(error, RAYFIT_ERR_INPUT, NOT_TEXT);
         *size += count;
         (*text)[*size] = 0;
         if (*size > limit)
@@ -110,31 +102,20 @@ rayfit_status source_read_rest(source *source, size_t limit, bool is_text, char 
     }
 }
 
-static rayfit_status read_whole(const char *path, size_t limit, bool is_text, char **out,
-                                size_t *size, rayfit_error *error)
+rayfit_status read_text(const char *path, size_t limit, char **out, size_t *size,
+                        rayfit_error *error)
 {
     *out = NULL;
     *size = 0;
     source source;
-    rayfit_status status = open_source(&source, path, is_text, error);
-    if (status == RAYFIT_OK) status = source_read_rest(&source, limit, is_text, out, size, error);
+    rayfit_status status = source_open(&source, path, true, error);
+    if (status == RAYFIT_OK) status = source_read_rest(&source, limit, out, size, error);
     source_close(&source);
-    if (status == RAYFIT_OK) return status;
-    free(*out);
-    *out = NULL;
-    return status;
-}
-
-rayfit_status read_bytes(const char *path, size_t limit, char **out, size_t *size,
-                         rayfit_error *error)
-{
-    return read_whole(path, limit, false, out, size, error);
-}
-
-rayfit_status read_text(const char *path, size_t limit, char **out, size_t *size,
-                        rayfit_error *error)
-{
-    TRY(read_whole(path, limit, true, out, size, error));
+    if (status != RAYFIT_OK) {
+        free(*out);
+        *out = NULL;
+        return status;
+    }
     if (strncmp(*out, BYTE_ORDER_MARK, 3) != 0) return RAYFIT_OK;
     *size -= 3;
     memmove(*out, *out + 3, *size + 1);

@@ -11,7 +11,8 @@ typedef struct source {
     uint32_t checksum;
 } source;
 
-rayfit_status source_open(source *source, const char *path, rayfit_error *error);
+/* Only text is decompressed: a count at the start of bytes can look like a signature. */
+rayfit_status source_open(source *source, const char *path, bool is_text, rayfit_error *error);
 void source_close(source *source);
 
 /* Fills `buffer`; `*size` is less than `room` only at the end. */
@@ -23,14 +24,10 @@ rayfit_status source_read(source *source, char *buffer, size_t room, size_t *siz
 rayfit_status read_text(const char *path, size_t limit, char **out, size_t *size,
                         rayfit_error *error);
 
-/* The same for any bytes, as they are in the file. */
-rayfit_status read_bytes(const char *path, size_t limit, char **out, size_t *size,
-                         rayfit_error *error);
-
 /* Adds all that is left to `*text`, which is from malloc() and has `*size` bytes, at most 65,535.
  */
-rayfit_status source_read_rest(source *source, size_t limit, bool is_text, char **text,
-                               size_t *size, rayfit_error *error);
+rayfit_status source_read_rest(source *source, size_t limit, char **text, size_t *size,
+                               rayfit_error *error);
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define NOT_TEXT "this is not UTF-8 text; if it is UTF-16 or a spreadsheet, save it as UTF-8"

@@ -3,8 +3,8 @@
 
 #include "base/buckets.h"
 #include "model/options.h"
-#include "model/reconstruction.h"
 #include "model/result.h"
+#include "model/share.h"
 
 enum { POINT_SET, POSE_SET, SENSOR_SET, FIRST_LENS_SET };
 
@@ -41,6 +41,20 @@ typedef struct holds {
     bool (*lenses)[LENS_SIZE_LIMIT];
 } holds;
 
+/* Counts over all ranks. */
+typedef struct tally {
+    size_t points, observations, used;
+    double *in_image, *used_in_image;
+} tally;
+
+/* A prior's first point, as the rank that has it last told the others. */
+typedef struct prior_site {
+    double place[3];
+    uint64_t id;
+    uint32_t part;
+} prior_site;
+
+/* Of a shared scene, all that goes by point or observation is this rank's alone. */
 typedef struct bundle {
     rayfit_reconstruction *scene;
     const rayfit_options *options;
@@ -55,6 +69,11 @@ typedef struct bundle {
     uint8_t *is_barred; /* by observation */
     buckets seen;       /* the observations in use by image, then the others */
     size_t used;
+    tally all;
+    prior_site *sites; /* by prior */
+
+    step_function after_step; /* for the solves whose steps are kept */
+    void *step_context;
 
     part *parts;
     uint32_t part_count;
@@ -88,15 +107,22 @@ static inline bool prior_is_on_place(const rayfit_prior *prior)
     return prior->kind == RAYFIT_PRIOR_POSITION || prior->kind == RAYFIT_PRIOR_CONTROL_POINT;
 }
 
+static inline const prior_site *site_of(const bundle *self, const rayfit_prior *prior)
+{
+    return &self->sites[prior - self->scene->priors];
+}
+
 /* The part that a prior bears on. RAYFIT_NONE means that it is left out. */
 static inline uint32_t prior_part(const bundle *self, const rayfit_prior *prior)
 {
-    if (prior_is_on_image(prior)) return self->frame_part[frame_of(self->scene, prior->first)];
-    const bool is_placed =
-        self->roles[prior->first] != POINT_CARRIED &&
-        (prior->kind != RAYFIT_PRIOR_DISTANCE || self->roles[prior->second] != POINT_CARRIED);
-    return is_placed ? self->point_part[prior->first] : RAYFIT_NONE;
+    return prior_is_on_image(prior) ? self->frame_part[frame_of(self->scene, prior->first)]
+                                    : site_of(self, prior)->part;
 }
+
+short_text prior_label(const bundle *self, const rayfit_prior *prior);
+
+/* Tells every rank where the priors' points are now. */
+void locate_priors(const bundle *self);
 
 static inline size_t bundle_freedoms(const bundle *self)
 {

@@ -118,8 +118,10 @@ const option option_table[] = {
      OPTION_NAMES, RULE(ANALYSE), .most = 0},
     {{"from_tracks", ADJUST, NULL, "false", "ignore the poses and points, and find them from the matches"},
      OPTION_FLAG, JOB(adjustment.from_tracks)},
-    {{"max_memory", ADJUST, "MEGABYTES", NULL, "for the solver; all of the machine's unless given"},
+    {{"max_memory", ADJUST, "MEGABYTES", NULL, "for the process; all of the machine's unless given"},
      OPTION_NUMBER, JOB(adjustment.max_memory), 1, 1e12},
+    {{"time_limit", ADJUST, "SECONDS", NULL, "begin no step after this, and give the result so far"},
+     OPTION_NUMBER, JOB(adjustment.time_limit), 0, 1e9},
 
     {{"arc", PLAN, "DEGREES", "60", "that the cameras span, as seen from the scene"},
      OPTION_NUMBER, JOB(plan.arc_deg), 0.01, 360},

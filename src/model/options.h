@@ -93,7 +93,7 @@ enum { COVARIANCE_MINIMUM_TRACE, COVARIANCE_FIXED };
 typedef struct adjustment_options {
     const char *free, *fix_images, *free_images, *fix_points, *gauge_point;
     int gauge, covariance_gauge;
-    double pixel_sigma, max_memory;
+    double pixel_sigma, max_memory, time_limit;
     bool from_tracks;
 } adjustment_options;
 
@@ -132,6 +132,7 @@ struct rayfit_options {
     size_t history_count;
     rayfit_progress_function progress;
     void *progress_context;
+    const char *checkpoint, *resume; /* paths, which no config may set */
 };
 
 /* `options`, or if that is NULL the defaults, which are put in `storage` and own no memory. */

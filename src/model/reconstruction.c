@@ -19,16 +19,15 @@ rayfit_reconstruction *reconstruction_create(const rayfit_reconstruction *counts
     scene->image_count = counts->image_count;
     scene->point_count = counts->point_count;
     scene->observation_count = counts->observation_count;
-    arena_expect(&out->source.memory, 24 * (scene->observation_count + scene->point_count) +
-                                          256 * (scene->image_count + 4));
+    arena_expect(&out->source.bulk, 24 * (scene->observation_count + scene->point_count) + 1024);
     scene->cameras = NEW(&out->source.memory, rayfit_camera, scene->camera_count);
     scene->image_camera = NEW(&out->source.memory, uint32_t, scene->image_count);
     scene->cam_from_world = NEW(&out->source.memory, rayfit_pose, scene->image_count);
-    scene->points = NEW(&out->source.memory, double, 3 * scene->point_count);
-    scene->observation_image = NEW(&out->source.memory, uint32_t, scene->observation_count);
-    scene->observation_point = NEW(&out->source.memory, uint32_t, scene->observation_count);
-    scene->observation_pixel = NEW(&out->source.memory, double, 2 * scene->observation_count);
-    if (!out->source.memory.failed) return scene;
+    scene->points = NEW(&out->source.bulk, double, 3 * scene->point_count);
+    scene->observation_image = NEW(&out->source.bulk, uint32_t, scene->observation_count);
+    scene->observation_point = NEW(&out->source.bulk, uint32_t, scene->observation_count);
+    scene->observation_pixel = NEW(&out->source.bulk, double, 2 * scene->observation_count);
+    if (!out->source.memory.failed && !out->source.bulk.failed) return scene;
     rayfit_reconstruction_destroy(scene);
     return NULL;
 }
@@ -50,7 +49,9 @@ rayfit_reconstruction *reconstruction_copy(const rayfit_reconstruction *original
 
 void rayfit_reconstruction_destroy(rayfit_reconstruction *reconstruction)
 {
-    if (reconstruction) arena_release(&((owned *)reconstruction)->source.memory);
+    if (!reconstruction) return;
+    arena_release(&((owned *)reconstruction)->source.memory);
+    arena_release(&((owned *)reconstruction)->source.bulk);
     free(reconstruction);
 }
 
@@ -108,17 +109,6 @@ rayfit_reconstruction reconstruction_fork(const rayfit_reconstruction *scene, ar
     out.sensor_from_rig = COPY_OF(arena, scene->sensor_from_rig, scene->sensor_count);
     *(scene->frame_count ? &out.rig_from_world : &out.cam_from_world) =
         COPY_OF(arena, scene_frames(scene), scene_frame_count(scene));
-    return out;
-}
-
-short_text prior_label(const rayfit_reconstruction *scene, const rayfit_prior *prior)
-{
-    static const char *const kinds[] = {"position", "gravity", "control point", "distance from"};
-    short_text out;
-    snprintf(out.text, sizeof out.text, "%s %.200s", kinds[prior->kind],
-             (prior->kind <= RAYFIT_PRIOR_GRAVITY ? image_label(scene, prior->first)
-                                                  : id_label(scene->point_ids, prior->first))
-                 .text);
     return out;
 }
 

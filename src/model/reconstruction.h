@@ -7,9 +7,10 @@
 #include "lie/pose.h"
 
 #include <rayfit/reconstruction.h>
+#include <rayfit/team.h>
 
-/* Of cameras, images, points or observations. */
-#define RECONSTRUCTION_LIMIT 300000000U
+/* Of cameras, images, points or observations, in one process. */
+#define RECONSTRUCTION_LIMIT 1000000000U
 
 /* In the order of the option "to". */
 typedef enum file_format {
@@ -30,7 +31,10 @@ typedef enum file_format {
 } file_format;
 
 struct rayfit_source {
-    arena memory; /* holds the reconstruction's arrays too */
+    arena memory;     /* holds the reconstruction's arrays too */
+    arena bulk;       /* but for those of points and observations, where a share may replace them */
+    rayfit_team team; /* see share.h */
+    uint32_t *point_order;
     file_format format;
     rayfit_finding *notes; /* about the file */
     size_t note_count;
@@ -97,7 +101,6 @@ static inline uint64_t id_at(const uint64_t *ids, size_t index)
 
 short_text id_label(const uint64_t *ids, size_t index);
 short_text image_label(const rayfit_reconstruction *scene, size_t image);
-short_text prior_label(const rayfit_reconstruction *scene, const rayfit_prior *prior);
 
 /* Each frame's first image, or RAYFIT_NONE; the rig's own camera if that has one. */
 uint32_t *frame_images(const rayfit_reconstruction *scene, arena *arena);

@@ -1,6 +1,6 @@
 /* What is checked of a reconstruction that a caller filled. */
 #include "camera/lens.h"
-#include "model/reconstruction.h"
+#include "model/share.h"
 
 static rayfit_status check_indices(const uint32_t *indices, size_t count, size_t limit,
                                    const char *owner, const char *target, rayfit_error *error)
@@ -43,8 +43,10 @@ static bool is_sound_prior(const rayfit_reconstruction *scene, const rayfit_prio
 {
     const bool is_distance = prior->kind == RAYFIT_PRIOR_DISTANCE;
     bool is_sound = (unsigned)prior->kind <= RAYFIT_PRIOR_DISTANCE &&
-                    prior->first < (prior->kind <= RAYFIT_PRIOR_GRAVITY ? scene->image_count
-                                                                        : scene->point_count);
+                    (prior->first < (prior->kind <= RAYFIT_PRIOR_GRAVITY ? scene->image_count
+                                                                         : scene->point_count) ||
+                     (prior->kind == RAYFIT_PRIOR_CONTROL_POINT && prior->first == RAYFIT_NONE &&
+                      is_share(scene)));
     for (int k = 0; k < (is_distance ? 1 : 3); k++)
         is_sound &= isfinite(prior->value[k]) && prior->sigma[k] > 0 && isfinite(prior->sigma[k]);
     if (prior->kind == RAYFIT_PRIOR_GRAVITY) is_sound &= fabs(norm3(prior->value) - 1) < 1e-3;

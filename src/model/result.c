@@ -77,9 +77,9 @@ void result_extend_solve(result *result, const rayfit_solve_report *more)
     out->trace = trace;
     out->num_iters += before.num_iters;
     out->pcg_iterations += before.pcg_iterations;
-out->pcg_seconds += before.pcg_seconds;
-out->reduced_bytes += before.reduced_bytes;
-out->initial_cost = trace[0].cost = before.initial_cost;
+    out->pcg_seconds += before.pcg_seconds;
+    out->reduced_bytes += before.reduced_bytes;
+    out->initial_cost = trace[0].cost = before.initial_cost;
 }
 
 rayfit_status result_hand_back(result *own, bool is_new, rayfit_status status,

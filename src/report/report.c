@@ -3,7 +3,7 @@
 
 #include "formats/report.h"
 #include "formats/sink.h"
-#include "model/reconstruction.h"
+#include "model/share.h"
 
 #include <rayfit/rayfit.h>
 #include <stdio.h>
@@ -62,15 +62,16 @@ rayfit_status rayfit_report_add_result(rayfit_report *report, const rayfit_resul
     if (!report || !result) return REFUSE(error, "a null argument");
     if (adjusted) TRY(reconstruction_validate(adjusted, error));
     arena scratch = {0};
+    team storage, *team = scene_team(adjusted, &storage);
     if (result->camera_count)
         report_set(report, "calibration", describe_calibration(report, result, &scratch), error);
     if (adjusted)
-        report_set(report, "scene", describe_scene(report, adjusted, &result->analysis, &scratch),
-                   error);
+        report_set(report, "scene",
+                   describe_scene(report, adjusted, &result->analysis, team, &scratch), error);
     arena_release(&scratch);
 
-    TRY(report_set(report, "result", report_json(result, NULL), error));
-    return link_photos(report, error);
+    const rayfit_status status = report_set(report, "result", report_json(result, NULL), error);
+    return team_conclude(team, status == RAYFIT_OK ? link_photos(report, error) : status, error);
 }
 
 static char *data_text(const rayfit_report *report)

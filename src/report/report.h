@@ -2,7 +2,7 @@
  * here. */
 #pragma once
 
-#include "base/arena.h"
+#include "base/team.h"
 #include "formats/json.h"
 
 #include <rayfit/report.h>
@@ -45,5 +45,5 @@ json_t *json_from_packed(rayfit_report *report, const packed *list);
 #define PACK(list, ...) pack_row(list, (double[]){__VA_ARGS__}, COUNT_OF(((double[]){__VA_ARGS__})))
 
 json_t *describe_calibration(rayfit_report *report, const rayfit_result *result, arena *scratch);
-json_t *describe_scene(rayfit_report *report, const rayfit_reconstruction *scene,
-                       const rayfit_analysis *analysis, arena *scratch);
+json_t *describe_scene(rayfit_report *report, const rayfit_reconstruction *whole,
+                       const rayfit_analysis *analysis, team *team, arena *scratch);

@@ -3,7 +3,7 @@
 
 #include "base/quantile.h"
 #include "lie/pose.h"
-#include "model/reconstruction.h"
+#include "model/share.h"
 
 #include <rayfit/adjust.h>
 
@@ -27,15 +27,33 @@ static json_t *sample_residuals(rayfit_report *report, const rayfit_reconstructi
     return json_from_packed(report, &moves);
 }
 
+/* Of a shared scene, the leader shows a sample that is no larger than its own share. */
+static rayfit_reconstruction shown_part(rayfit_report *report, const rayfit_reconstruction *scene,
+                                        rayfit_analysis *analysis, const char *what, team *team,
+                                        arena *scratch)
+{
+    rayfit_reconstruction out = *scene;
+    if (!team) return out;
+    const size_t points = team_count(team, scene->point_count);
+    const size_t stride =
+        report_stride(report, points, MIN(points / (size_t)team_size(team) + 1, MOST_POINTS), what);
+    sample_for_leader(&out, &analysis->point_covariances, stride, team, scratch);
+    analysis->point_count = analysis->point_covariances ? out.point_count : 0;
+    return out;
+}
+
 rayfit_status rayfit_report_add_start(rayfit_report *report, const rayfit_reconstruction *start,
                                       rayfit_error *error)
 {
     if (!report || !start) return REFUSE(error, "a null argument");
     TRY(reconstruction_validate(start, error));
     arena scratch = {0};
-    json_t *residuals = sample_residuals(report, start, NULL, &scratch);
+    team storage, *team = scene_team(start, &storage);
+    const rayfit_reconstruction shown =
+        shown_part(report, start, &(rayfit_analysis){0}, NULL, team, &scratch);
+    json_t *residuals = scratch.failed ? NULL : sample_residuals(report, &shown, NULL, &scratch);
     arena_release(&scratch);
-    return report_set(report, "start_residuals", residuals, error);
+    return team_conclude(team, report_set(report, "start_residuals", residuals, error), error);
 }
 
 /* Places are given about it, since single precision would lose those far from the origin. */
@@ -140,17 +158,22 @@ static json_t *describe_blocks(rayfit_report *report, const rayfit_reconstructio
         for (int k = 0; k < 4; k++)
             shared[ends[k / 2] * rows + ends[k % 2]]++;
     }
-    return json_pack("{sI sI so so}", "frame_count", (json_int_t)frames, "point_count",
-                     (json_int_t)scene->point_count, "pose_point_blocks",
+    return json_pack("{sI so so}", "frame_count", (json_int_t)frames, "pose_point_blocks",
                      json_from_counts(report, seen, rows, columns), "reduced_blocks",
                      json_from_counts(report, shared, rows, rows));
 }
 
-json_t *describe_scene(rayfit_report *report, const rayfit_reconstruction *scene,
-                       const rayfit_analysis *analysis, arena *scratch)
+json_t *describe_scene(rayfit_report *report, const rayfit_reconstruction *whole,
+                       const rayfit_analysis *analysis, team *team, arena *scratch)
 {
-
-    json_t *places = describe_places(report, scene, analysis, scratch);
+    rayfit_analysis of_shown = *analysis;
+    const size_t points = team_count(team, whole->point_count);
+    const rayfit_reconstruction shown = shown_part(report, whole, &of_shown,
+                                                   "points that the ranks share", team, scratch),
+                                *scene = &shown;
+    if (scratch->failed) return NULL;
+    json_t *places = json_with(describe_places(report, scene, &of_shown, scratch), "point_count",
+                               json_integer((json_int_t)points));
     return json_with(json_with_all(places, describe_blocks(report, scene, scratch)), "residuals",
                      sample_residuals(report, scene, "residuals", scratch));
 }

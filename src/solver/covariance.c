@@ -187,7 +187,9 @@ bool covariance_multiply(const covariance *covariance, product_row *const *by_se
     if (!reduced) return false;
     double *vector = (double *)(reduced + n);
     exchange_kept(layout, by_set, reduced, false);
+    if (!team_leads(equations->team)) memset(reduced, 0, n * sizeof *reduced);
     kernels->reduce(equations, by_set, reduced);
+    team_sum(equations->team, (double *)reduced, n * PRODUCT_COLUMNS);
     for (int k = 0; k < PRODUCT_COLUMNS; k++) {
         for (size_t c = 0; c < n; c++)
             vector[c] = reduced[c][k];

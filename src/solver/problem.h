@@ -15,7 +15,8 @@ typedef struct block_set {
     const bool *fixed;           /* by block and tangent coordinate, or NULL */
     const double *lower, *upper; /* likewise; both or neither, and only on plain values */
     bool eliminate;              /* points and view poses: candidates for the Schur complement */
-bool views_points; /* poses cam_from_world, perturbed on the left, of the eliminated points' world */
+    bool views_points; /* poses cam_from_world, perturbed on the left, of the eliminated points'
+                          world */
 } block_set;
 
 typedef struct block_ref {

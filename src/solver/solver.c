@@ -3,8 +3,9 @@
 
 #include <stdlib.h>
 
-const char *const linear_solver_names[] = {"auto",         "dense",     "sparse", "schur-dense",
-                                           "schur-sparse", "schur-pcg", "schur-pcg-explicit", NULL};
+const char *const linear_solver_names[] = {
+    "auto", "dense", "sparse", "schur-dense", "schur-sparse", "schur-pcg", "schur-pcg-explicit",
+    NULL};
 
 enum { RETRY_LIMIT = 32, REJECTIONS_BEFORE_SHARPENING = 4 };
 #define STEP_TOLERANCE 1e-8
@@ -15,7 +16,9 @@ solver_settings solver_defaults(void)
 {
     return (solver_settings){.isa = isa_fastest(),
                              .initial_damping = 1e-4,
-                             .memory_limit = INFINITY, .streamed_from = 400000, .deadline = INFINITY,
+                             .memory_limit = INFINITY,
+                             .streamed_from = 400000,
+                             .deadline = INFINITY,
                              .max_iters = 200,
                              .min_error = 1e-10,
                              .clock_start = clock_seconds()};
@@ -132,7 +135,8 @@ static void iterate(loop *loop)
             if (stuck) converge(loop, "small_step");
             if (better) return;
         }
-        if (loop->report->termination || team_status(loop->settings->team, NULL) != RAYFIT_OK) return;
+        if (loop->report->termination || team_status(loop->settings->team, NULL) != RAYFIT_OK)
+            return;
         loop->lambda *= loop->settings->fixed_damping ? 4 : 2;
         if (attempt + 1 >= REJECTIONS_BEFORE_SHARPENING) equations_sharpen(loop->equations);
     }
@@ -155,17 +159,23 @@ static void name_factor(const layout *layout, const run *run, int factor, rayfit
         error_prefix(error, "%s", problem_block_name(layout->problem, batch->blocks[k]).text);
 }
 
-static rayfit_status refuse_start(equations *equations, rayfit_error *error) { const layout *layout = &equations->layout;
-rayfit_error found = {""};
+static rayfit_status refuse_start(equations *equations, rayfit_error *error)
+{
+    const layout *layout = &equations->layout;
+    rayfit_error found = {""};
     for (const run *run = layout->runs; run < layout->runs + layout->run_count; run++) {
         const int factor = equations->backend->find_non_finite(&equations->workers[0].evaluator,
                                                                run, equations->state);
         if (factor < 0) continue;
-        name_factor(layout, run, factor, &found); break; }
-const int claim = found.message[0] ? team_size(equations->team) - team_rank(equations->team) : 0;
-if (team_most(equations->team, claim) != claim) found = (rayfit_error){""};
-team_merge(equations->team, &found, sizeof found);
-error_format(error, "%s", found.message[0] ? found.message : "the cost is not finite at the start");
+        name_factor(layout, run, factor, &found);
+        break;
+    }
+    const int claim =
+        found.message[0] ? team_size(equations->team) - team_rank(equations->team) : 0;
+    if (team_most(equations->team, claim) != claim) found = (rayfit_error){""};
+    team_merge(equations->team, &found, sizeof found);
+    error_format(error, "%s",
+                 found.message[0] ? found.message : "the cost is not finite at the start");
     return RAYFIT_ERR_DATA;
 }
 
@@ -180,8 +190,9 @@ static rayfit_status check_in(const loop *loop, rayfit_error *error)
                                       loop->report->termination,
                                       settings->label.stage,
                                       settings->label.verbosity};
-    if (settings->progress && settings->progress(settings->progress_context, &progress)) return FAIL(error, RAYFIT_ERR_CANCELLED, "cancelled");
-return team_status(settings->team, error);
+    if (settings->progress && settings->progress(settings->progress_context, &progress))
+        return FAIL(error, RAYFIT_ERR_CANCELLED, "cancelled");
+    return team_status(settings->team, error);
 }
 
 rayfit_status solver_run(solver *solver, arena *report_memory, solve_report *report,
@@ -193,10 +204,13 @@ rayfit_status solver_run(solver *solver, arena *report_memory, solve_report *rep
         NEW(report_memory, rayfit_trace_point, (size_t)settings->max_iters + 1);
     if (!trace) return FAIL_MEMORY(error);
     *report = (solve_report){.linear_solver = linear_solver_names[equations->linear_solver],
-                             .residuals = equations->size.residuals, .unknowns = equations->size.unknowns, .trace = trace, .predicted_bytes = equations->predicted_bytes};
-const size_t reduced_before = settings->team ? settings->team->reduced_bytes : 0;
-equations->pcg_iterations = 0;
-equations->pcg_seconds = 0;
+                             .residuals = equations->size.residuals,
+                             .unknowns = equations->size.unknowns,
+                             .trace = trace,
+                             .predicted_bytes = equations->predicted_bytes};
+    const size_t reduced_before = settings->team ? settings->team->reduced_bytes : 0;
+    equations->pcg_iterations = 0;
+    equations->pcg_seconds = 0;
     layout_load_state(&equations->layout, equations->state);
     equations->is_linearized = equations->has_scales = false;
     report->initial_cost = report->final_cost = equations_cost(equations);
@@ -208,23 +222,26 @@ equations->pcg_seconds = 0;
     for (;;) {
         if (!report->termination && report->num_iters == settings->max_iters)
             report->termination = "max_iters";
-        if (!report->termination && isfinite(settings->deadline) && team_any(settings->team, clock_seconds() > settings->deadline))
-    report->termination = "time_limit";
-TRY(check_in(&loop, error));
-solver->last_damping = loop.lambda;
-if (settings->after_step) TRY(settings->after_step(settings->step_context, solver, report, error));
+        if (!report->termination && isfinite(settings->deadline) &&
+            team_any(settings->team, clock_seconds() > settings->deadline))
+            report->termination = "time_limit";
+        TRY(check_in(&loop, error));
+        solver->last_damping = loop.lambda;
+        if (settings->after_step)
+            TRY(settings->after_step(settings->step_context, solver, report, error));
         if (report->termination) break;
         iterate(&loop);
     }
     solver_store(solver);
-report->pcg_iterations = equations->pcg_iterations;
-report->pcg_seconds = equations->pcg_seconds;
-report->reduced_bytes = settings->team ? settings->team->reduced_bytes - reduced_before : 0;
-return RAYFIT_OK; }
+    report->pcg_iterations = equations->pcg_iterations;
+    report->pcg_seconds = equations->pcg_seconds;
+    report->reduced_bytes = settings->team ? settings->team->reduced_bytes - reduced_before : 0;
+    return RAYFIT_OK;
+}
 
 void solver_store(const solver *solver)
 {
-layout_store_state(&solver->equations.layout, solver->equations.state);
+    layout_store_state(&solver->equations.layout, solver->equations.state);
 }
 
 rayfit_status solver_create(const problem *problem, const solver_settings *settings, solver **out,

@@ -18,12 +18,16 @@ typedef enum linear_solver {
     LINEAR_SCHUR_DENSE,
     LINEAR_SCHUR_SPARSE,
     LINEAR_SCHUR_PCG,
-LINEAR_SCHUR_PCG_EXPLICIT
+    LINEAR_SCHUR_PCG_EXPLICIT
 } linear_solver;
 
 extern const char *const linear_solver_names[]; /* ends with NULL */
 
 typedef struct solver solver;
+
+/* Called at the start and after each accepted step, on every rank. */
+typedef rayfit_status (*step_function)(void *context, solver *solver,
+                                       const rayfit_solve_report *so_far, rayfit_error *error);
 
 typedef struct solver_settings {
     backend backend;
@@ -34,9 +38,9 @@ typedef struct solver_settings {
     bool double_only;   /* never form the reduced system in single precision */
     bool fixed_damping; /* lambda / 3 after any decrease, 4 lambda otherwise */
     double initial_damping;
-    double memory_limit; /* bytes */
-double held_bytes; /* that the caller needs meanwhile, which count toward that limit */
-size_t streamed_from; /* with this many factors, Z is formed a wave at a time and not kept */
+    double memory_limit;  /* bytes */
+    double held_bytes;    /* that the caller needs meanwhile, which count toward that limit */
+    size_t streamed_from; /* with this many factors, Z is formed a wave at a time and not kept */
 
     /* Stopping rules. Zero switches one off. */
     int max_iters;
@@ -47,18 +51,17 @@ size_t streamed_from; /* with this many factors, Z is formed a wave at a time an
 
     double deadline; /* on clock_seconds(); no step begins after it */
 
-/* Each rank has the same kept blocks and the same batches on them, but eliminated blocks and
- * factors of its own. */
-team *team;
-thread_pool *pool;
+    /* Each rank has the same kept blocks and the same batches on them, but eliminated blocks and
+     * factors of its own. */
+    team *team;
+    thread_pool *pool;
     double clock_start;    /* the zero of the trace's clock */
     rayfit_progress label; /* the stage and verbosity to report */
     rayfit_progress_function progress;
     void *progress_context;
 
-/* Called at the start and after each accepted step, on every rank. */
-rayfit_status (*after_step)(void *context, solver *solver, const rayfit_solve_report *so_far, rayfit_error *error);
-void *step_context;
+    step_function after_step;
+    void *step_context;
 } solver_settings;
 
 solver_settings solver_defaults(void);

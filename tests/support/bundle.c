@@ -1,6 +1,6 @@
 #include "support/bundle.h"
 
-static double *snapshot(const problem *problem, bundle_run *run)
+static double *values_of(const problem *problem, bundle_run *run)
 {
     run->count = 0;
     for (uint32_t s = 0; s < problem->set_count; s++)
@@ -41,9 +41,9 @@ bundle_run bundle_solve(const bundle_case *test, const solver_settings *settings
 
     bundle_run run = {0};
     const problem problem = problem_of(scene, options, &run.memory);
-    run.start = snapshot(&problem, &run);
+    run.start = values_of(&problem, &run);
     assert_ok(solve(&problem, settings, &run.memory, &run.report, &error));
-    run.end = snapshot(&problem, &run);
+    run.end = values_of(&problem, &run);
     rayfit_options_destroy(options);
     rayfit_reconstruction_destroy(scene);
     return run;

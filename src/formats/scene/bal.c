@@ -3,32 +3,48 @@
  * Its cameras look down -z with y up, so both axes are flipped on the way in and out. */
 #include "formats/scene/scene_files.h"
 
-static rayfit_status read_observation(number_stream *stream, rayfit_reconstruction *scene, size_t i,
-                                      rayfit_error *error)
+/* Point p goes to rank p modulo `ranks`. */
+typedef struct reader {
+    number_stream *stream;
+    rayfit_reconstruction *scene;
+    uint64_t points;
+    uint32_t rank, ranks;
+    size_t room; /* for observations */
+} reader;
+
+static rayfit_status read_observation(const reader *self, size_t i, rayfit_error *error)
 {
-    double *pixel = scene->observation_pixel + 2 * i;
+    (void)i;
+    rayfit_reconstruction *scene = self->scene;
+    uint64_t image = 0, point = 0;
     const char *part = "camera index";
-    rayfit_status status =
-        stream_index(stream, (uint32_t)scene->image_count, &scene->observation_image[i], error);
+    rayfit_status status = stream_index(self->stream, scene->image_count, &image, error);
     if (status == RAYFIT_OK) {
         part = "point index";
-        status =
-            stream_index(stream, (uint32_t)scene->point_count, &scene->observation_point[i], error);
+        status = stream_index(self->stream, self->points, &point, error);
     }
-    if (status == RAYFIT_OK) {
-        part = "pixel";
-        status = stream_numbers(stream, 2, pixel, error);
-        pixel[1] = -pixel[1];
+    if (status == RAYFIT_OK) part = "pixel";
+    const uint32_t own = self->ranks == 1 ? (uint32_t)point : (uint32_t)point / self->ranks;
+    if (status == RAYFIT_OK && own * self->ranks + self->rank != point) {
+        status = stream_skip(self->stream, 2, error);
+    } else if (status == RAYFIT_OK) {
+        const size_t at = scene->observation_count++;
+        if (at == self->room)
+            return FAIL(error, RAYFIT_ERR_INPUT, "one rank would have more than %zu; use more", at);
+        scene->observation_image[at] = (uint32_t)image;
+        scene->observation_point[at] = own;
+        status = stream_numbers(self->stream, 2, scene->observation_pixel + 2 * at, error);
+        scene->observation_pixel[2 * at + 1] *= -1;
     }
     if (status != RAYFIT_OK) error_prefix(error, "%s", part);
     return status;
 }
 
-static rayfit_status read_camera(number_stream *stream, rayfit_reconstruction *scene, size_t i,
-                                 rayfit_error *error)
+static rayfit_status read_camera(const reader *self, size_t i, rayfit_error *error)
 {
+    rayfit_reconstruction *scene = self->scene;
     double values[9];
-    TRY(stream_numbers(stream, 9, values, error));
+    TRY(stream_numbers(self->stream, 9, values, error));
     if (!isfinite(dot3(values, values)))
         return FAIL(error, RAYFIT_ERR_INPUT, "the rotation is too large");
     scene->cameras[i] = (rayfit_camera){lens_descriptions[LENS_BAL].name,
@@ -38,34 +54,35 @@ static rayfit_status read_camera(number_stream *stream, rayfit_reconstruction *s
     return RAYFIT_OK;
 }
 
-static rayfit_status read_point(number_stream *stream, rayfit_reconstruction *scene, size_t i,
-                                rayfit_error *error)
+static rayfit_status read_point(const reader *self, size_t i, rayfit_error *error)
 {
-    return stream_numbers(stream, 3, scene->points + 3 * i, error);
+    return i % self->ranks == self->rank
+               ? stream_numbers(self->stream, 3, point_at(self->scene, i / self->ranks), error)
+               : stream_skip(self->stream, 3, error);
 }
 
-static rayfit_status read_section(number_stream *stream, rayfit_reconstruction *scene,
-                                  const char *item, size_t count,
-                                  rayfit_status (*read)(number_stream *, rayfit_reconstruction *,
-                                                        size_t, rayfit_error *),
+static rayfit_status read_section(const reader *self, const char *item, size_t count,
+                                  rayfit_status (*read)(const reader *, size_t, rayfit_error *),
                                   rayfit_error *error)
 {
     for (size_t i = 0; i < count; i++) {
-        const rayfit_status status = read(stream, scene, i, error);
+        const rayfit_status status = read(self, i, error);
         if (status == RAYFIT_OK) continue;
-        error_prefix(error, "line %zu: %s %zu of the %zu that the header claims", stream->line,
-                     item, i + 1, count);
+        error_prefix(error, "line %zu: %s %zu of the %zu that the header claims",
+                     self->stream->line, item, i + 1, count);
         return status;
     }
     return RAYFIT_OK;
 }
 
-rayfit_status read_bal(number_stream *stream, rayfit_reconstruction **out, rayfit_error *error)
+static rayfit_status read_counts(number_stream *stream, uint64_t ranks, uint64_t counts[3],
+                                 rayfit_error *error)
 {
-    uint32_t counts[3];
+    const uint64_t limits[3] = {RECONSTRUCTION_LIMIT,
+                                MIN(ranks * RECONSTRUCTION_LIMIT, SHARED_POINT_LIMIT),
+                                MIN(ranks * RECONSTRUCTION_LIMIT, SHARED_OBSERVATION_LIMIT)};
     for (int i = 0; i < 3; i++) {
-        const rayfit_status status =
-            stream_index(stream, RECONSTRUCTION_LIMIT + 1, &counts[i], error);
+        const rayfit_status status = stream_index(stream, limits[i] + 1, &counts[i], error);
         if (status == RAYFIT_OK) continue;
         error_prefix(
             error,
@@ -73,18 +90,44 @@ rayfit_status read_bal(number_stream *stream, rayfit_reconstruction **out, rayfi
             stream->line);
         return status;
     }
-    rayfit_reconstruction *scene = *out =
-        reconstruction_create(&(rayfit_reconstruction){counts[0], counts[0], counts[1], counts[2]});
+    return RAYFIT_OK;
+}
+
+/* A share's points go by their numbers in the file. */
+static rayfit_status number_points(const reader *self, rayfit_error *error)
+{
+    rayfit_reconstruction *scene = self->scene;
+    scene->point_ids = NEW(&scene->source->bulk, uint64_t, scene->point_count);
+    scene->source->point_order = NEW(&scene->source->bulk, uint32_t, scene->point_count);
+    if (scene->source->bulk.failed) return FAIL_MEMORY(error);
+    for (uint32_t p = 0; p < scene->point_count; p++)
+        scene->point_ids[p] = scene->source->point_order[p] = p * self->ranks + self->rank;
+    return RAYFIT_OK;
+}
+
+rayfit_status read_bal(number_stream *stream, const team *team, rayfit_reconstruction **out,
+                       rayfit_error *error)
+{
+    const uint32_t rank = (uint32_t)team_rank(team), ranks = (uint32_t)team_size(team);
+    uint64_t counts[3];
+    TRY(read_counts(stream, ranks, counts, error));
+    /* Room that stays empty takes no memory. */
+    const size_t room = MIN(counts[2], RECONSTRUCTION_LIMIT);
+    rayfit_reconstruction *scene = *out = reconstruction_create(&(rayfit_reconstruction){
+        counts[0], counts[0], (counts[1] + ranks - 1 - rank) / ranks, room});
     if (!scene)
-        return FAIL(error, RAYFIT_ERR_MEMORY,
-                    "line %zu: not enough memory for the %u cameras, %u points and %u observations "
-                    "that the header claims",
-                    stream->line, counts[0], counts[1], counts[2]);
+        return FAIL(
+            error, RAYFIT_ERR_MEMORY,
+            "line %zu: not enough memory for the %zu cameras, %zu points and %zu observations "
+            "that the header claims",
+            stream->line, (size_t)counts[0], (size_t)counts[1], (size_t)counts[2]);
     scene->source->format = FORMAT_BAL;
-    TRY(read_section(stream, scene, "observation", scene->observation_count, read_observation,
-                     error));
-    TRY(read_section(stream, scene, "camera", scene->image_count, read_camera, error));
-    TRY(read_section(stream, scene, "point", scene->point_count, read_point, error));
+    scene->observation_count = 0;
+    const reader self = {stream, scene, counts[1], rank, ranks, room};
+    TRY(read_section(&self, "observation", counts[2], read_observation, error));
+    TRY(read_section(&self, "camera", counts[0], read_camera, error));
+    TRY(read_section(&self, "point", counts[1], read_point, error));
+    if (team) TRY(number_points(&self, error));
     bool more = false;
     TRY(stream_seek(stream, &more, error));
     if (more)
@@ -99,19 +142,32 @@ static void write_lines(sink *sink, const double *values, size_t count)
         sink_number(sink, values[i], '\n');
 }
 
-rayfit_status write_bal(sink *sink, const void *context, rayfit_error *error)
+static void write_observations(sink *sink, const void *context, size_t first, size_t end)
 {
-    (void)error;
-    const rayfit_reconstruction *scene = ((const scene_output *)context)->scene;
-    sink_integer(sink, scene->image_count, ' ');
-    sink_integer(sink, scene->point_count, ' ');
-    sink_integer(sink, scene->observation_count, '\n');
-    for (size_t i = 0; i < scene->observation_count; i++) {
+    const rayfit_reconstruction *scene = context;
+    const uint64_t first_point = is_share(scene) && scene->point_count ? scene->point_ids[0] : 0;
+    for (size_t i = first; i < end; i++) {
         sink_integer(sink, scene->observation_image[i], ' ');
-        sink_integer(sink, scene->observation_point[i], ' ');
+        sink_integer(sink, first_point + scene->observation_point[i], ' ');
         sink_number(sink, scene->observation_pixel[2 * i], ' ');
         sink_number(sink, -scene->observation_pixel[2 * i + 1], '\n');
     }
+}
+
+static void write_points(sink *sink, const void *scene, size_t first, size_t end)
+{
+    if (first < end) write_lines(sink, point_at(scene, first), 3 * (end - first));
+}
+
+rayfit_status write_bal(sink *sink, const void *context, rayfit_error *error)
+{
+    (void)error;
+    const scene_output *output = context;
+    const rayfit_reconstruction *scene = output->scene;
+    sink_integer(sink, scene->image_count, ' ');
+    sink_integer(sink, team_count(output->team, scene->point_count), ' ');
+    sink_integer(sink, team_count(output->team, scene->observation_count), '\n');
+    sink_items(sink, scene->observation_count, write_observations, scene);
     for (size_t i = 0; i < scene->image_count; i++) {
         const pose flipped = flip_axes(image_pose(scene, i));
         double rotation_vector[3];
@@ -120,6 +176,6 @@ rayfit_status write_bal(sink *sink, const void *context, rayfit_error *error)
         write_lines(sink, flipped.translation, 3);
         write_lines(sink, scene->cameras[scene->image_camera[i]].params, 3);
     }
-    write_lines(sink, scene->points, 3 * scene->point_count);
+    sink_items(sink, scene->point_count, write_points, scene);
     return RAYFIT_OK;
 }

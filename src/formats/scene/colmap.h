@@ -82,11 +82,18 @@ typedef struct colmap_rest {
     size_t image_count, unmatched;
     struct keypoint_list {
         size_t count;
+        /* A share holds those of its points, and the unmatched ones of every few images. */
+        uint32_t held, *numbers; /* the latter ascend; NULL if it holds them all */
         keypoint *items;
     } *keypoints; /* by image */
     size_t rig_count, frame_count, sensor_count;
     colmap_group *rigs, *frames;
 } colmap_rest;
+
+static inline uint32_t keypoint_number(const struct keypoint_list *list, uint32_t item)
+{
+    return list->numbers ? list->numbers[item] : item;
+}
 
 /* NULL if there is none, or the caller has changed the scene so that it no longer holds. */
 const colmap_rest *colmap_rest_of(const rayfit_reconstruction *scene);

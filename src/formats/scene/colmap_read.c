@@ -1,8 +1,8 @@
 #include "formats/scene/colmap.h"
 
+#include "base/random.h"
 #include "model/id_index.h"
 
-#include <stdlib.h>
 #include <unistd.h>
 
 typedef struct track_entry {
@@ -18,7 +18,18 @@ typedef struct reader {
     uint64_t *rig_ids;
     track_entry *tracks;
     size_t track_count;
+    team *team;
+    size_t points_passed, point_room;
+    keypoint *pending; /* one image's */
+    uint32_t *pending_numbers;
+    size_t pending_room;
 } reader;
+
+static bool is_ours(const reader *self, uint64_t id)
+{
+    return !self->team ||
+           hash_mix(id) % (uint64_t)team_size(self->team) == (uint64_t)team_rank(self->team);
+}
 
 /* Bytes give a list's length first, and text ends it with the line. */
 static uint64_t begin_list(cursor *in)
@@ -78,13 +89,25 @@ static void read_point(reader *self)
 {
     cursor *in = &self->in;
     rayfit_reconstruction *scene = self->scene;
-    const size_t p = scene->point_count++;
-    GROW(in->memory, scene->point_ids, p);
-    GROW(in->memory, scene->point_errors, p);
-    GROW_ROWS(in->memory, scene->points, p, 3);
-    GROW_ROWS(in->memory, scene->point_colours, p, 3);
-    if (in->memory->failed) return;
+    const size_t p = scene->point_count;
+    arena *bulk = &scene->source->bulk;
+    if (p == self->point_room) {
+        GROW(bulk, scene->point_ids, p);
+        GROW(bulk, scene->point_errors, p);
+        GROW_ROWS(bulk, scene->points, p, 3);
+        GROW_ROWS(bulk, scene->point_colours, p, 3);
+        if (self->team) GROW(bulk, scene->source->point_order, p);
+        self->point_room++;
+    }
+    if ((in->memory->failed |= bulk->failed)) return;
+    if (self->points_passed == SHARED_POINT_LIMIT)
+        cursor_fail(in, "more than %u points", SHARED_POINT_LIMIT);
+    if (self->team) scene->source->point_order[p] = (uint32_t)self->points_passed;
+    self->points_passed++;
     scene->point_ids[p] = take_integer(in, 8);
+    /* Another rank's point is read all the same, and the next takes its place. */
+    const bool is_kept = is_ours(self, scene->point_ids[p]);
+    scene->point_count += is_kept;
     take_reals(in, 3, scene->points + 3 * p);
     for (int k = 0; k < 3; k++)
         scene->point_colours[3 * p + k] = (uint8_t)take_integer(in, 1);
@@ -96,13 +119,37 @@ static void read_point(reader *self)
     else
         take_reals(in, 1, &scene->point_errors[p]);
     for (uint64_t k = 0, count = begin_list(in); list_goes_on(in, k, count); k++) {
+        const uint32_t image = (uint32_t)take_integer(in, 4),
+                       number = (uint32_t)take_integer(in, 4);
+        if (!is_kept) continue;
         GROW(self->scratch, self->tracks, self->track_count);
-        in->memory->failed |= self->scratch->failed;
-        if (self->scratch->failed) return;
-        const uint32_t image = (uint32_t)take_integer(in, 4);
-        self->tracks[self->track_count++] =
-            (track_entry){(uint32_t)p, image, (uint32_t)take_integer(in, 4)};
+        if ((in->memory->failed |= self->scratch->failed)) return;
+        self->tracks[self->track_count++] = (track_entry){(uint32_t)p, image, number};
     }
+}
+
+static struct keypoint_list read_keypoints(reader *self, size_t image)
+{
+    cursor *in = &self->in;
+    struct keypoint_list list = {0};
+    for (const uint64_t count = begin_list(in); list_goes_on(in, list.count, count); list.count++) {
+        if (list.count == RECONSTRUCTION_LIMIT)
+            cursor_fail(in, "more than %u keypoints", RECONSTRUCTION_LIMIT);
+        if (list.held == self->pending_room) {
+            GROW(self->scratch, self->pending, self->pending_room);
+            GROW(self->scratch, self->pending_numbers, self->pending_room);
+            self->pending_room++;
+        }
+        if ((in->memory->failed |= self->scratch->failed)) return (struct keypoint_list){0};
+        keypoint *next = &self->pending[list.held];
+        take_reals(in, 2, next->pixel);
+        next->point = take_integer(in, 8);
+        self->pending_numbers[list.held] = (uint32_t)list.count;
+        list.held += is_ours(self, next->point == NO_POINT ? image : next->point);
+    }
+    list.items = COPY_OF(in->memory, self->pending, list.held);
+    if (self->team) list.numbers = COPY_OF(in->memory, self->pending_numbers, list.held);
+    return list;
 }
 
 static void read_image(reader *self)
@@ -121,17 +168,7 @@ static void read_image(reader *self)
     scene->image_camera[i] = find_id(in, &self->cameras, take_integer(in, 4), "camera");
     scene->image_names[i] = take_text(in, true);
     end_line(in);
-    uint64_t count = begin_list(in);
-
-    const size_t room = in->is_binary
-                            ? MIN(count, (size_t)(in->end - in->at) / sizeof(keypoint) + 1)
-                            : count_words(in) / 3 + 1;
-    struct keypoint_list *list = &self->rest->keypoints[i];
-    *list = (struct keypoint_list){0, NEW(in->memory, keypoint, room)};
-    for (; list->count < room && list_goes_on(in, list->count, count); list->count++) {
-        take_reals(in, 2, list->items[list->count].pixel);
-        list->items[list->count].point = take_integer(in, 8);
-    }
+    self->rest->keypoints[i] = read_keypoints(self, i);
 }
 
 static colmap_sensor take_sensor(cursor *in)
@@ -245,34 +282,50 @@ static rayfit_status read_file(reader *self, const char *path, int file)
     static void (*const records[COLMAP_FILES])(reader *) = {read_camera, read_point, read_image,
                                                             read_rig, read_frame};
     cursor *in = &self->in;
-    char *bytes = NULL;
-    size_t size = 0;
-    TRY((in->is_binary ? read_bytes : read_text)(path, SCENE_FILE_LIMIT, &bytes, &size, in->error));
-    in->start = in->at = bytes;
-    in->end = bytes + size;
+    cursor_open(in, path);
     for (uint64_t k = 0, count = begin_list(in);
          in->is_binary ? k < count && cursor_is_sound(in) : find_record(in); k++) {
         records[file](self);
         end_line(in);
     }
-    if (in->at < in->end && cursor_is_sound(in))
+    if (cursor_has_more(in) && cursor_is_sound(in))
         cursor_fail(in, "the file goes on after all that it claims");
-    free(bytes);
+    cursor_close(in);
     TRY(cursor_status(in));
     return finish_file(self, file);
 }
 
-static void add_observation(reader *self, uint32_t image, uint32_t number, uint32_t point)
+static void add_observation(reader *self, uint32_t image, uint32_t item, uint32_t point)
 {
     rayfit_reconstruction *scene = self->scene;
+    const struct keypoint_list *list = &self->rest->keypoints[image];
     const size_t at = scene->observation_count++;
     scene->observation_image[at] = image;
     scene->observation_point[at] = point;
-    scene->observation_keypoint[at] = number;
+    scene->observation_keypoint[at] = keypoint_number(list, item);
     for (int k = 0; k < 2; k++)
-        scene->observation_pixel[2 * at + k] =
-            self->rest->keypoints[image].items[number].pixel[k] - 0.5;
-    self->rest->keypoints[image].items[number].point = NO_POINT;
+        scene->observation_pixel[2 * at + k] = list->items[item].pixel[k] - 0.5;
+    list->items[item].point = NO_POINT;
+}
+
+/* Returns how many entries contradict the images. */
+static size_t follow_tracks(reader *self)
+{
+    size_t contradicted = 0;
+    for (const track_entry *entry = self->tracks; entry && entry < self->tracks + self->track_count;
+         entry++) {
+        const uint32_t image = id_index_find(&self->images, entry->image_id);
+        const uint64_t id = self->scene->point_ids[entry->point];
+        const struct keypoint_list list =
+            image == NOT_FOUND ? (struct keypoint_list){0} : self->rest->keypoints[image];
+        const uint32_t item =
+            list.numbers ? lower_bound(list.numbers, list.held, entry->keypoint) : entry->keypoint;
+        const bool agrees = item < list.held && keypoint_number(&list, item) == entry->keypoint &&
+                            id != NO_POINT && list.items[item].point == id;
+        if (agrees) add_observation(self, image, item, entry->point);
+        contradicted += !agrees;
+    }
+    return contradicted;
 }
 
 /* The images say which point each keypoint is, as COLMAP has it. Tracks only give the order. */
@@ -280,28 +333,20 @@ static rayfit_status gather_observations(reader *self)
 {
     rayfit_reconstruction *scene = self->scene;
     colmap_rest *rest = self->rest;
-    size_t matched = 0, contradicted = 0, orphans = 0;
+    size_t matched = 0, orphans = 0;
     for (size_t i = 0; i < scene->image_count; i++)
-        for (size_t k = 0; k < rest->keypoints[i].count; k++)
+        for (size_t k = 0; k < rest->keypoints[i].held; k++)
             *(rest->keypoints[i].items[k].point == NO_POINT ? &rest->unmatched : &matched) += 1;
-    scene->observation_image = NEW(self->in.memory, uint32_t, matched);
-    scene->observation_point = NEW(self->in.memory, uint32_t, matched);
-    scene->observation_keypoint = NEW(self->in.memory, uint32_t, matched);
-    scene->observation_pixel = NEW(self->in.memory, double, 2 * matched);
-    if (self->in.memory->failed) return FAIL_MEMORY(self->in.error);
-    for (size_t t = 0; t < self->track_count; t++) {
-        const track_entry *entry = &self->tracks[t];
-        const uint32_t image = id_index_find(&self->images, entry->image_id);
-        const bool agrees =
-            image != NOT_FOUND && entry->keypoint < rest->keypoints[image].count &&
-            scene->point_ids[entry->point] != NO_POINT &&
-            rest->keypoints[image].items[entry->keypoint].point == scene->point_ids[entry->point];
-        if (agrees) add_observation(self, image, entry->keypoint, entry->point);
-        contradicted += !agrees;
-    }
-    const size_t listed = scene->observation_count;
+    arena *bulk = &scene->source->bulk;
+    scene->observation_image = NEW(bulk, uint32_t, matched);
+    scene->observation_point = NEW(bulk, uint32_t, matched);
+    scene->observation_keypoint = NEW(bulk, uint32_t, matched);
+    scene->observation_pixel = NEW(bulk, double, 2 * matched);
+    if (bulk->failed) return FAIL_MEMORY(self->in.error);
+    const size_t contradicted = team_count(self->team, follow_tracks(self)),
+                 listed = scene->observation_count;
     for (uint32_t i = 0; i < scene->image_count && listed < matched; i++) {
-        for (uint32_t k = 0; k < rest->keypoints[i].count; k++) {
+        for (uint32_t k = 0; k < rest->keypoints[i].held; k++) {
             const uint64_t id = rest->keypoints[i].items[k].point;
             const uint32_t point = id == NO_POINT ? NOT_FOUND : id_index_find(&self->points, id);
             if (point != NOT_FOUND) add_observation(self, i, k, point);
@@ -309,11 +354,14 @@ static rayfit_status gather_observations(reader *self)
             rest->keypoints[i].items[k].point = NO_POINT;
         }
     }
-    if (contradicted || listed < scene->observation_count)
+    const size_t missing = team_count(self->team, scene->observation_count - listed);
+    orphans = team_count(self->team, orphans);
+    rest->unmatched = team_count(self->team, rest->unmatched);
+    if (contradicted || missing)
         reconstruction_note(scene, "tracks_disagree",
                             "%zu entries of the points' tracks contradict the images, and %zu are "
                             "missing. The images are believed.",
-                            contradicted, scene->observation_count - listed);
+                            contradicted, missing);
     if (orphans)
         reconstruction_note(
             scene, "missing_points",
@@ -352,13 +400,15 @@ static rayfit_status read_model(reader *self, const char *folder)
     return gather_observations(self);
 }
 
-rayfit_status read_colmap(const char *folder, rayfit_reconstruction *scene, rayfit_error *error)
+rayfit_status read_colmap(const char *folder, team *team, rayfit_reconstruction *scene,
+                          rayfit_error *error)
 {
     arena scratch = {0}, *memory = &scene->source->memory;
     reader self = {{.error = error, .memory = memory},
                    scene,
                    scene->source->colmap = NEW(memory, colmap_rest, 1),
-                   &scratch};
+                   &scratch,
+                   .team = team};
     const rayfit_status status = self.rest ? read_model(&self, folder) : FAIL_MEMORY(error);
     arena_release(&scratch);
     return status;

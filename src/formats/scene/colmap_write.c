@@ -13,7 +13,8 @@ typedef struct model {
     const colmap_rest *rest; /* NULL where it no longer describes the scene */
     buckets tracks, views;   /* observations by point, and by image */
     uint32_t *keypoint_of;   /* by observation */
-    keypoint *keypoints;     /* room for any one image's */
+    keypoint *keypoints;     /* room for twice any one image's */
+    team *team;
     size_t registered;
 } model;
 
@@ -102,13 +103,13 @@ static void write_cameras(writer *out)
     }
 }
 
-static void write_points(writer *out)
+static void write_some_points(sink *sink, const void *context, size_t first, size_t end)
 {
+    writer own = *(const writer *)context, *out = &own;
+    own.sink = sink;
     const model *model = out->model;
     const rayfit_reconstruction *scene = model->scene;
-    begin_file(out, scene->point_count,
-               "# POINT3D_ID, X, Y, Z, R, G, B, ERROR, TRACK[] as (IMAGE_ID, POINT2D_IDX)\n");
-    for (size_t p = 0; p < scene->point_count; p++) {
+    for (size_t p = first; p < end; p++) {
         put_integer(out, id_of(scene->point_ids, p), 8);
         put_reals(out, scene->points + 3 * p, 3);
         for (int k = 0; k < 3; k++)
@@ -128,29 +129,53 @@ static void write_points(writer *out)
     }
 }
 
+static void write_points(writer *out)
+{
+    const size_t count = out->model->scene->point_count;
+    begin_file(out, team_count(out->model->team, count),
+               "# POINT3D_ID, X, Y, Z, R, G, B, ERROR, TRACK[] as (IMAGE_ID, POINT2D_IDX)\n");
+    sink_items(out->sink, count, write_some_points, out);
+}
+
 static size_t keypoint_count(const model *model, size_t image)
 {
     return model->rest ? model->rest->keypoints[image].count
                        : model->views.begin[image + 1] - model->views.begin[image];
 }
 
+/* Some rank has each keypoint as it was read, and perhaps another has it as an observation. */
+static void collect_keypoints(const model *model, size_t image, size_t count)
+{
+    const rayfit_reconstruction *scene = model->scene;
+    const struct keypoint_list list =
+        model->rest ? model->rest->keypoints[image] : (struct keypoint_list){0};
+    keypoint *written = model->keypoints,
+             *observed = written + count; /* the latter's ids plus one */
+    memset(written, 0, 2 * count * sizeof *written);
+    for (uint32_t k = 0; k < list.held; k++)
+        written[keypoint_number(&list, k)] = list.items[k];
+    for (uint32_t k = model->views.begin[image]; k < model->views.begin[image + 1]; k++) {
+        const size_t at = model->views.items[k];
+        const double *pixel = scene->observation_pixel + 2 * at;
+        observed[model->keypoint_of[at]] = (keypoint){
+            {pixel[0], pixel[1]}, id_of(scene->point_ids, scene->observation_point[at]) + 1};
+    }
+    team_merge(model->team, written, 2 * count * sizeof *written);
+    for (size_t k = 0; k < count; k++) {
+        written[k].point = observed[k].point - 1;
+        /* Taking a half off and adding it again can round a coordinate near zero. */
+        for (int axis = 0; observed[k].point && axis < 2; axis++)
+            if (!model->rest || written[k].pixel[axis] - 0.5 != observed[k].pixel[axis])
+                written[k].pixel[axis] = observed[k].pixel[axis] + 0.5;
+    }
+}
+
 static void write_keypoints(writer *out, size_t image)
 {
     const model *model = out->model;
-    const rayfit_reconstruction *scene = model->scene;
     const size_t count = keypoint_count(model, image);
-    if (model->rest)
-        memcpy(model->keypoints, model->rest->keypoints[image].items, count * sizeof(keypoint));
-    for (uint32_t k = model->views.begin[image]; k < model->views.begin[image + 1]; k++) {
-        const size_t at = model->views.items[k];
-        keypoint *written = &model->keypoints[model->keypoint_of[at]];
-        written->point = id_of(scene->point_ids, scene->observation_point[at]);
-        /* Taking a half off and adding it again can round a coordinate near zero. */
-        for (int axis = 0; axis < 2; axis++)
-            if (!model->rest ||
-                written->pixel[axis] - 0.5 != scene->observation_pixel[2 * at + axis])
-                written->pixel[axis] = scene->observation_pixel[2 * at + axis] + 0.5;
-    }
+    collect_keypoints(model, image, count);
+    if (!team_leads(model->team)) return;
     begin_list(out, count);
     if (out->is_binary) sink_bytes(out->sink, model->keypoints, count * sizeof(keypoint));
     for (size_t k = 0; !out->is_binary && k < count; k++) {
@@ -289,21 +314,24 @@ static model describe(const rayfit_reconstruction *scene, arena *scratch)
         for (uint32_t k = out.views.begin[i]; !out.rest && k < out.views.begin[i + 1]; k++)
             out.keypoint_of[out.views.items[k]] = k - out.views.begin[i];
     }
-    out.keypoints = NEW(scratch, keypoint, most);
+    out.keypoints = NEW(scratch, keypoint, 2 * most);
     return out;
 }
 
 rayfit_status write_colmap(const char *folder, const rayfit_reconstruction *scene, bool is_binary,
-                           arena *scratch, rayfit_error *error)
+                           team *team, thread_pool *pool, arena *scratch, rayfit_error *error)
 {
-    const model model = describe(scene, scratch);
+    model model = describe(scene, scratch);
+    model.team = team;
     writer writers[2 * COLMAP_FILES];
     file_to_write files[2 * COLMAP_FILES];
     size_t count = 0;
     for (int form = 0; form < 2; form++) {
         bool is_there[COLMAP_FILES];
         for (int file = 0; file < COLMAP_FILES; file++)
-            is_there[file] = access(colmap_path(folder, file, form, scratch), F_OK) == 0;
+            is_there[file] =
+                team_leads(team) && access(colmap_path(folder, file, form, scratch), F_OK) == 0;
+        team_merge(team, is_there, sizeof is_there);
         const int end = has_rigs(&model) || is_there[RIGS_FILE] || is_there[FRAMES_FILE]
                             ? COLMAP_FILES
                             : RIGS_FILE;
@@ -315,7 +343,7 @@ rayfit_status write_colmap(const char *folder, const rayfit_reconstruction *scen
         }
     }
     if (scratch->failed) return FAIL_MEMORY(error);
-    if (mkdir(folder, 0777) != 0 && errno != EEXIST)
+    if (team_leads(team) && mkdir(folder, 0777) != 0 && errno != EEXIST)
         return FAIL(error, RAYFIT_ERR_OUTPUT, "%s: cannot write: %s", folder, strerror(errno));
-    return write_files(files, count, error);
+    return write_files_with(team, pool, files, count, error);
 }

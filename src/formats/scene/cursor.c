@@ -4,8 +4,113 @@
 #include "base/text.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "bytes are copied as they are");
+
+enum { WINDOW_BYTES = 1 << 18, LINE_LIMIT = 1 << 30, LONGEST_NAME = 1 << 16 };
+
+/* Of text, the cursor sees whole lines alone, and `hidden` is the byte that its NUL stands on. */
+typedef struct window {
+    source source;
+    char *bytes, hidden;
+    size_t size, room;
+    size_t passed; /* lines or bytes before it */
+    bool is_drained;
+} window;
+
+static size_t count_lines(const char *at, const char *end)
+{
+    size_t lines = 0;
+    for (; at < end; at++)
+        lines += (*at == '\n') | ((*at == '\r') & (at[1] != '\n'));
+    return lines;
+}
+
+/* The length of the whole lines. A return at the very end may yet be followed by a line feed. */
+static size_t whole_lines(const window *window)
+{
+    size_t end = window->size - (window->bytes[window->size - 1] == '\r');
+    while (end > 0 && window->bytes[end - 1] != '\n' && window->bytes[end - 1] != '\r')
+        end--;
+    return end;
+}
+
+static rayfit_status read_on(window *window, bool is_binary, size_t *shown, rayfit_error *error)
+{
+    for (*shown = 0; *shown == 0 && !window->is_drained;) {
+        if (window->size == window->room) {
+            if (window->room == LINE_LIMIT)
+                return FAIL(error, RAYFIT_ERR_INPUT, "a line is longer than the limit of %d MB",
+                            LINE_LIMIT >> 20);
+            window->room = MAX(2 * window->room, WINDOW_BYTES);
+            char *larger = realloc(window->bytes, window->room + 1);
+            if (!larger) return FAIL_MEMORY(error);
+            window->bytes = larger;
+        }
+        size_t count = 0;
+        TRY(source_read(&window->source, window->bytes + window->size, window->room - window->size,
+                        &count, error));
+        if (!is_binary && memchr(window->bytes + window->size, 0, count))
+            return FAIL(error, RAYFIT_ERR_INPUT, NOT_TEXT);
+        window->size += count;
+        window->is_drained = window->size < window->room;
+        window->bytes[window->size] = 0;
+        *shown = is_binary || window->is_drained ? window->size : whole_lines(window);
+    }
+    return RAYFIT_OK;
+}
+
+/* Drops what has been read and shows more, unless `wanted` bytes are left or the file has ended. */
+static void refill(cursor *cursor, size_t wanted)
+{
+    window *window = cursor->window;
+    if ((size_t)(cursor->end - cursor->at) >= wanted || !window || window->is_drained ||
+        cursor->status != RAYFIT_OK)
+        return;
+    if (window->bytes) {
+        const size_t done = (size_t)(cursor->at - cursor->start);
+        window->passed += cursor->is_binary ? done : count_lines(cursor->start, cursor->at);
+        window->bytes[cursor->end - cursor->start] = window->hidden;
+        window->size -= done;
+        memmove(window->bytes, cursor->at, window->size);
+    }
+    size_t shown = 0;
+    cursor->status = read_on(window, cursor->is_binary, &shown, cursor->error);
+    cursor->start = cursor->at = cursor->end = "";
+    if (cursor->status != RAYFIT_OK) return;
+    window->hidden = window->bytes[shown];
+    window->bytes[shown] = 0;
+    cursor->start = cursor->at = window->bytes;
+    cursor->end = window->bytes + shown;
+}
+
+void cursor_open(cursor *cursor, const char *path)
+{
+    cursor->start = cursor->at = cursor->end = "";
+    cursor->window = calloc(1, sizeof *cursor->window);
+    cursor->status = cursor->window ? source_open(&cursor->window->source, path, !cursor->is_binary,
+                                                  cursor->error)
+                                    : FAIL_MEMORY(cursor->error);
+    refill(cursor, 1);
+    if (!cursor->is_binary && strncmp(cursor->at, BYTE_ORDER_MARK, 3) == 0) cursor->at += 3;
+}
+
+void cursor_close(cursor *cursor)
+{
+    if (cursor->window) {
+        source_close(&cursor->window->source);
+        free(cursor->window->bytes);
+    }
+    free(cursor->window);
+    cursor->window = NULL;
+}
+
+bool cursor_has_more(cursor *cursor)
+{
+    refill(cursor, 1);
+    return cursor->at < cursor->end;
+}
 
 void cursor_fail(cursor *cursor, const char *format, ...)
 {
@@ -15,12 +120,11 @@ void cursor_fail(cursor *cursor, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cause.text, sizeof cause.text, format, arguments);
     va_end(arguments);
-    size_t line = 1;
-    for (const char *at = cursor->start; !cursor->is_binary && at < cursor->at; at++)
-        line += *at == '\n' || (*at == '\r' && at[1] != '\n');
-    cursor->status =
-        FAIL(cursor->error, RAYFIT_ERR_INPUT, "%s %zu: %s", cursor->is_binary ? "byte" : "line",
-             cursor->is_binary ? (size_t)(cursor->at - cursor->start) : line, cause.text);
+    const size_t place = (cursor->window ? cursor->window->passed : 0) +
+                         (cursor->is_binary ? (size_t)(cursor->at - cursor->start)
+                                            : 1 + count_lines(cursor->start, cursor->at));
+    cursor->status = FAIL(cursor->error, RAYFIT_ERR_INPUT, "%s %zu: %s",
+                          cursor->is_binary ? "byte" : "line", place, cause.text);
     cursor->at = cursor->end;
 }
 
@@ -49,15 +153,6 @@ static short_text next_word(const cursor *cursor)
     return excerpt(cursor->at, word_length(cursor->at));
 }
 
-size_t count_words(const cursor *cursor)
-{
-    const size_t length = strcspn(cursor->at, "\r\n");
-    size_t count = 0;
-    for (size_t k = 0; k < length; k++)
-        count += is_blank(cursor->at[k]) < is_blank(cursor->at[k + 1]);
-    return count;
-}
-
 void end_line(cursor *cursor)
 {
     if (cursor->is_binary) return;
@@ -66,11 +161,12 @@ void end_line(cursor *cursor)
     cursor->at += strcspn(cursor->at, "\r\n");
     cursor->at += *cursor->at == '\r';
     cursor->at += *cursor->at == '\n';
+    refill(cursor, 1);
 }
 
 bool find_record(cursor *cursor)
 {
-    while (cursor->at < cursor->end && (is_blank(*cursor->at) || *cursor->at == '#'))
+    while (cursor_has_more(cursor) && (is_blank(*cursor->at) || *cursor->at == '#'))
         cursor->at += *cursor->at == '#' ? strcspn(cursor->at, "\r\n") : 1;
     return cursor->at < cursor->end && cursor_is_sound(cursor);
 }
@@ -85,6 +181,7 @@ static bool find_field(cursor *cursor)
 
 static void take_bytes(cursor *cursor, void *out, size_t count)
 {
+    refill(cursor, count);
     if ((size_t)(cursor->end - cursor->at) < count) {
         cursor_fail(cursor, "the file ends too soon");
         return;
@@ -169,6 +266,7 @@ void take_quaternion(cursor *cursor, bool is_w_first, double out[4])
 const char *take_text(cursor *cursor, bool to_line_end)
 {
     if (!cursor->is_binary && !find_field(cursor)) return "";
+    if (cursor->is_binary) refill(cursor, LONGEST_NAME);
     size_t length = cursor->is_binary ? strnlen(cursor->at, (size_t)(cursor->end - cursor->at))
                     : to_line_end     ? strcspn(cursor->at, "\r\n")
                                       : word_length(cursor->at);

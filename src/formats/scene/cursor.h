@@ -1,8 +1,9 @@
-/* Reads the fields of a file in memory, as text or as little-endian bytes. Failure is sticky: after
+/* Reads the fields of a file, as text or as little-endian bytes. Failure is sticky: after
  * one, every field is zero and every list has ended, so a reader checks once. */
 #pragma once
 
 #include "base/arena.h"
+#include "formats/source.h"
 #include "lie/pose.h"
 
 typedef struct cursor {
@@ -11,8 +12,14 @@ typedef struct cursor {
     bool spans_lines; /* a record may go on in the next line */
     rayfit_status status;
     rayfit_error *error;
-    arena *memory; /* its failure ends the reading too */
+    arena *memory;         /* its failure ends the reading too */
+    struct window *window; /* NULL where the whole file lies between `start` and `end` */
 } cursor;
+
+/* Reads a file piece by piece, in constant memory. Close the cursor even if this fails. */
+void cursor_open(cursor *cursor, const char *path);
+void cursor_close(cursor *cursor);
+bool cursor_has_more(cursor *cursor);
 
 /* Records the first failure, with its line or byte. */
 void cursor_fail(cursor *cursor, const char *format, ...) __attribute__((format(printf, 2, 3)));
@@ -42,9 +49,6 @@ void take_quaternion(cursor *cursor, bool is_w_first, double out[4]);
 
 /* Up to the next blank, or with `to_line_end` all that is left; in bytes, up to a NUL. */
 const char *take_text(cursor *cursor, bool to_line_end);
-
-/* Of what is left of the line. */
-size_t count_words(const cursor *cursor);
 
 /* Takes the next word if it is this one. */
 bool take_keyword(cursor *cursor, const char *word);

@@ -1,8 +1,8 @@
 /* VisualSFM's NVM_V3. The first model is read, and what follows it is kept as text. */
 #include "formats/scene/scene_files.h"
 
-#include "camera/project.h"
 #include "base/quantile.h"
+#include "camera/project.h"
 
 static void read_camera(cursor *cursor, rayfit_reconstruction *scene, bool has_matrix)
 {

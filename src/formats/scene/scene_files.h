@@ -7,15 +7,17 @@
 #include "formats/number_stream.h"
 #include "formats/scene/cursor.h"
 #include "formats/sink.h"
-#include "model/reconstruction.h"
+#include "model/share.h"
 
 /* Far above what fits a machine's memory once parsed. */
 #define SCENE_FILE_LIMIT ((size_t)64 << 30)
 
-/* These add the path to their messages, and the others leave that to the caller. */
-rayfit_status read_colmap(const char *folder, rayfit_reconstruction *scene, rayfit_error *error);
+/* Under a team, a reader keeps about an equal share of the points, and notes their order.
+ * These add the path to their messages, and the others leave that to the caller. */
+rayfit_status read_colmap(const char *folder, team *team, rayfit_reconstruction *scene,
+                          rayfit_error *error);
 rayfit_status write_colmap(const char *folder, const rayfit_reconstruction *scene, bool is_binary,
-                           arena *scratch, rayfit_error *error);
+                           team *team, thread_pool *pool, arena *scratch, rayfit_error *error);
 rayfit_status read_bundler_names(const char *path, rayfit_reconstruction *scene,
                                  rayfit_error *error);
 rayfit_status write_bundler_names(const char *path, const rayfit_reconstruction *scene,
@@ -25,7 +27,8 @@ rayfit_status write_bundler_names(const char *path, const rayfit_reconstruction 
 rayfit_status read_colmap_cameras(const char *path, rayfit_reconstruction *scene,
                                   rayfit_error *error);
 
-rayfit_status read_bal(number_stream *stream, rayfit_reconstruction **out, rayfit_error *error);
+rayfit_status read_bal(number_stream *stream, const team *team, rayfit_reconstruction **out,
+                       rayfit_error *error);
 void read_bundler(cursor *cursor, rayfit_reconstruction *scene);
 void read_nvm(cursor *cursor, rayfit_reconstruction *scene);
 void read_g2o(cursor *cursor, rayfit_reconstruction *scene);
@@ -34,6 +37,7 @@ void read_g2o(cursor *cursor, rayfit_reconstruction *scene);
 typedef struct scene_output {
     const rayfit_reconstruction *scene;
     buckets tracks; /* observations by point */
+    team *team;     /* for BAL and PLY; the scene is then regrouped as filed */
 } scene_output;
 
 rayfit_status write_bal(sink *sink, const void *context, rayfit_error *error);

@@ -1,6 +1,8 @@
 /* A reconstruction's format is told by its content. */
 #include "formats/scene/scene_files.h"
 
+#include "base/random.h"
+
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -18,20 +20,23 @@ static file_format format_of(const char *text)
     return FORMAT_BAL;
 }
 
-static rayfit_status read_stream(number_stream *stream, const char *path,
+static rayfit_status read_stream(number_stream *stream, const char *path, const team *team,
                                  rayfit_reconstruction **out, rayfit_error *error)
 {
     TRY(stream_open(stream, path, error));
     const file_format format = format_of(stream->at);
     if (strncmp(stream->at, "ply", 3) == 0)
         return FAIL(error, RAYFIT_ERR_INPUT, "a PLY file has no cameras, and can only be written");
-    if (format == FORMAT_BAL) return read_bal(stream, out, error);
+    if (format == FORMAT_BAL) return read_bal(stream, team, out, error);
+    if (team)
+        return FAIL(error, RAYFIT_ERR_INPUT,
+                    "several ranks can share only a COLMAP model or a BAL file; convert it first");
     rayfit_reconstruction *scene = *out = reconstruction_create(NULL);
     size_t size = (size_t)(stream->end - stream->at);
     char *text = strdup(stream->at);
-    rayfit_status status = scene && text ? source_read_rest(&stream->source, SCENE_FILE_LIMIT, true,
-                                                            &text, &size, error)
-                                         : FAIL_MEMORY(error);
+    rayfit_status status =
+        scene && text ? source_read_rest(&stream->source, SCENE_FILE_LIMIT, &text, &size, error)
+                      : FAIL_MEMORY(error);
     if (status == RAYFIT_OK) {
         cursor cursor = {text, text, text + size, .error = error, .memory = &scene->source->memory};
         scene->source->format = format;
@@ -46,11 +51,12 @@ static rayfit_status read_stream(number_stream *stream, const char *path,
                                                            : status;
 }
 
-static rayfit_status read_file(const char *path, rayfit_reconstruction **out, rayfit_error *error)
+static rayfit_status read_file(const char *path, const team *team, rayfit_reconstruction **out,
+                               rayfit_error *error)
 {
     number_stream *stream = calloc(1, sizeof *stream);
     if (!stream) return FAIL_MEMORY(error);
-    const rayfit_status status = read_stream(stream, path, out, error);
+    const rayfit_status status = read_stream(stream, path, team, out, error);
     source_close(&stream->source);
     free(stream);
     if (status != RAYFIT_OK) error_prefix(error, "%s", path);
@@ -64,24 +70,66 @@ static bool is_colmap_file(const char *path)
     return find_word(strrchr(path, '/') ? strrchr(path, '/') + 1 : path, names) >= 0;
 }
 
-rayfit_status rayfit_reconstruction_read(const char *path, rayfit_reconstruction **out,
-                                         rayfit_error *error)
+static rayfit_status read_any(const char *path, team *team, rayfit_reconstruction **out,
+                              rayfit_error *error)
 {
-    if (out) *out = NULL;
-    if (!path || !out) return FAIL(error, RAYFIT_ERR_ARGUMENT, "a null argument");
     if (is_colmap_file(path))
         return FAIL(error, RAYFIT_ERR_INPUT,
                     "%s: this is one part of a COLMAP model; give its folder", path);
     struct stat kind;
-    rayfit_status status = RAYFIT_OK;
-    if (stat(path, &kind) == 0 && S_ISDIR(kind.st_mode)) {
-        *out = reconstruction_create(NULL);
-        status = *out ? read_colmap(path, *out, error) : FAIL_MEMORY(error);
-    } else {
-        status = read_file(path, out, error);
+    if (stat(path, &kind) != 0 || !S_ISDIR(kind.st_mode)) return read_file(path, team, out, error);
+    *out = reconstruction_create(NULL);
+    return *out ? read_colmap(path, team, *out, error) : FAIL_MEMORY(error);
+}
+
+/* Ranks on several machines may have found different files under one name. */
+static bool agrees_with_others(const rayfit_reconstruction *scene, team *team)
+{
+    uint64_t hash = hash_mix(scene->camera_count) + scene->image_count;
+    for (size_t i = 0; i < scene->image_count; i++) {
+        uint64_t bits = 0;
+        memcpy(&bits, scene->cam_from_world[i].translation, sizeof bits);
+        hash = hash_mix(hash + bits);
     }
+    return !team_any(team, team_most(team, (uint32_t)hash) != (uint32_t)hash);
+}
+
+static rayfit_status settle_share(const char *path, rayfit_reconstruction *scene, team *team,
+                                  rayfit_error *error)
+{
+    struct rayfit_source *source = scene->source;
+    source->team = team->link;
+    if (!agrees_with_others(scene, team))
+        return FAIL(error, RAYFIT_ERR_INPUT, "%s: this is not the same on all ranks", path);
+    TRY(team_status(team, error));
+    arena regrouped = {0};
+    regroup_by_place(scene, &source->point_order, team, &regrouped);
+    arena_release(&source->bulk);
+    source->bulk = regrouped;
+    TRY(team_status(team, error));
+    if (regrouped.failed) return FAIL_MEMORY(error);
+    return team_any(team, scene->point_count == 0)
+               ? REFUSE(error, "%s: it has too few points for %d ranks", path, team_size(team))
+               : RAYFIT_OK;
+}
+
+rayfit_status rayfit_reconstruction_read_share(const char *path, const rayfit_team *team,
+                                               rayfit_reconstruction **out, rayfit_error *error)
+{
+    if (out) *out = NULL;
+    if (!path || !out) return FAIL(error, RAYFIT_ERR_ARGUMENT, "a null argument");
+    struct team storage, *ranks = team_open(team, &storage);
+    rayfit_status status = read_any(path, ranks, out, error);
+    if (status == RAYFIT_OK && ranks) status = settle_share(path, *out, ranks, error);
+    status = team_conclude(ranks, status, error);
     if (status == RAYFIT_OK) return status;
     rayfit_reconstruction_destroy(*out);
     *out = NULL;
     return status;
+}
+
+rayfit_status rayfit_reconstruction_read(const char *path, rayfit_reconstruction **out,
+                                         rayfit_error *error)
+{
+    return rayfit_reconstruction_read_share(path, NULL, out, error);
 }

@@ -41,6 +41,8 @@ typedef struct conversion {
     result *report;
     arena scratch;
     bool has_own_centres;
+    team *team;
+    thread_pool *pool;
 } conversion;
 
 static bool is_colmap(file_format format)
@@ -79,7 +81,7 @@ static void note_losses(const conversion *self)
         {lacks & POINTS && scene->point_count, "points"},
         {lacks & VIEWS && scene->camera_count, "cameras and observations"},
         {lacks & EDGES && scene->edge_count, "edges"},
-        {lacks & IDS && (scene->image_ids || scene->point_ids), "ids"},
+        {lacks & IDS && (scene->image_ids || (scene->point_ids && !is_share(scene))), "ids"},
         {lacks & NAMES && scene->image_names, "names"},
         {has_spaces && (self->format == FORMAT_BUNDLER || self->format == FORMAT_COLMAP_TEXT),
          "names with spaces (its own reader stops at them)"},
@@ -215,41 +217,72 @@ static rayfit_status convert(conversion *self, const char *path, rayfit_error *e
 {
     const rayfit_reconstruction *scene = &self->scene;
     const struct format *format = &formats[self->format];
-    if (format->holds & VIEWS && !scene->image_camera && scene->image_count)
-        return FAIL(error, RAYFIT_ERR_ARGUMENT, "a pose graph has no cameras, which %s needs",
-                    format->name);
     note_losses(self);
     if (self->format == FORMAT_G2O && scene->edge_count == 0)
         result_note(self->report, RAYFIT_GOOD, "lost_in_conversion",
                     "The graph has poses and no edges. An adjustment's pose-graph analysis gives "
                     "edges too.");
     TRY(change_lenses(self, error));
+    uint32_t *order = self->team ? scene->source->point_order : NULL;
+    if (self->team) regroup_as_filed(&self->scene, &order, self->team, &self->scratch);
+    TRY(team_status(self->team, error));
+    if (self->scratch.failed) return FAIL_MEMORY(error);
     if (!format->write)
-        return write_colmap(path, scene, self->format == FORMAT_COLMAP, &self->scratch, error);
-    scene_output output = {scene};
+        return write_colmap(path, scene, self->format == FORMAT_COLMAP, self->team, self->pool,
+                            &self->scratch, error);
+    scene_output output = {scene, .team = self->team};
     if (format->holds & KEYPOINTS) output.tracks = observations_by_point(scene, &self->scratch);
     if (self->scratch.failed) return FAIL_MEMORY(error);
-    TRY(write_file(path, format->write, &output, error));
+    TRY(write_files_with(self->team, self->pool, &(file_to_write){path, format->write, &output}, 1,
+                         error));
     return self->format == FORMAT_BUNDLER ? write_bundler_names(path, scene, &self->scratch, error)
                                           : RAYFIT_OK;
+}
+
+rayfit_status rayfit_reconstruction_check_output(const rayfit_reconstruction *reconstruction,
+                                                 const char *path, const rayfit_options *options,
+                                                 rayfit_error *error)
+{
+    if (!path || !reconstruction) return REFUSE(error, "the path or the reconstruction is null");
+    rayfit_options defaults;
+    options = options_or_defaults(options, &defaults);
+    if (options->to >= FORMAT_OPENCV)
+        return REFUSE(error, "to: that format holds only cameras; use rayfit convert");
+    const file_format format = choose_format(reconstruction, path, options);
+    if (formats[format].holds & VIEWS && !reconstruction->image_camera &&
+        reconstruction->image_count)
+        return REFUSE(error, "a pose graph has no cameras, which %s needs", formats[format].name);
+    /* Another format may need other lenses, which are fitted to all of a camera's observations. */
+    if (is_share(reconstruction) && format != FORMAT_PLY &&
+        (is_colmap(reconstruction->source->format) ? !is_colmap(format) : format != FORMAT_BAL))
+        return REFUSE(
+            error,
+            "several ranks write only the input's format or PLY, and not %s; convert it afterwards",
+            formats[format].name);
+    return RAYFIT_OK;
 }
 
 rayfit_status rayfit_reconstruction_write(const rayfit_reconstruction *reconstruction,
                                           const char *path, const rayfit_options *options,
                                           rayfit_result **report, rayfit_error *error)
 {
-    if (!path) return FAIL(error, RAYFIT_ERR_ARGUMENT, "the path is null");
-    TRY(reconstruction_validate(reconstruction, error));
+    enum { ITEMS_PER_THREAD = 20000 };
+    team storage, *team = scene_team(reconstruction, &storage);
+    rayfit_status status = reconstruction_validate(reconstruction, error);
+    if (status == RAYFIT_OK)
+        status = rayfit_reconstruction_check_output(reconstruction, path, options, error);
+    if (status != RAYFIT_OK) return team_conclude(team, status, error);
     rayfit_options defaults;
     options = options_or_defaults(options, &defaults);
-    if (options->to >= FORMAT_OPENCV)
-        return REFUSE(error, "to: that format holds only cameras; use rayfit convert");
     const bool is_new = !report || !*report;
     conversion self = {*reconstruction, choose_format(reconstruction, path, options), options,
-                       is_new ? result_create("convert") : (result *)*report};
-    if (!self.report) return FAIL_MEMORY(error);
+                       is_new ? result_create("convert") : (result *)*report, .team = team};
+    if (!self.report) return team_conclude(team, FAIL_MEMORY(error), error);
     if (is_new) result_add_source_notes(self.report, reconstruction);
-    const rayfit_status status = convert(&self, path, error);
+    self.pool = options_task_pool(options, reconstruction->observation_count / ITEMS_PER_THREAD);
+    status = convert(&self, path, error);
+    if (status == RAYFIT_OK && self.report->memory.failed) status = FAIL_MEMORY(error);
+    pool_destroy(self.pool);
     arena_release(&self.scratch);
-    return result_hand_back(self.report, is_new, status, report, error);
+    return result_hand_back(self.report, is_new, team_conclude(team, status, error), report, error);
 }

@@ -28,10 +28,10 @@ typedef struct evaluator {
     const lanes **columns;
     column_recipe *recipes;
     double *local_record, *half_mapped; /* a Gram matrix before and during its chain */
-/* For layouts that stream. */
-double *spare_record;
-evaluated *calls;
-size_t call_count, room_per_pack; /* the lanes that push() may fill */
+    /* For layouts that stream. */
+    double *spare_record;
+    evaluated *calls;
+    size_t call_count, room_per_pack; /* the lanes that push() may fill */
 
     dual_store store;
     rayfit_dual *duals;
@@ -76,12 +76,14 @@ typedef struct backend_kernels {
     void (*linearize)(evaluator *evaluator, const chunk *chunk, const double *state,
                       double *run_records, bool records_are_current, const chunk_sums *sums);
 
-    /* For layouts that stream: E' x for each block of the chunk; and each run's part of E w, which are
- * product_stride() apart. A pull needs the rows that a push before it left in `room`. */
-void (*push)(evaluator *evaluator, const chunk *chunk, const double *state, const double *x, point_row *by_block, lanes *room);
-void (*pull)(evaluator *evaluator, const chunk *chunk, const double *state, point_row *w, double *by_run);
+    /* For layouts that stream: E' x for each block of the chunk; and each run's part of E w, which
+     * are product_stride() apart. A pull needs the rows that a push before it left in `room`. */
+    void (*push)(evaluator *evaluator, const chunk *chunk, const double *state, const double *x,
+                 point_row *by_block, lanes *room);
+    void (*pull)(evaluator *evaluator, const chunk *chunk, const double *state, point_row *w,
+                 double *by_run);
 
-/* The run's first factor whose squared residual is not finite, or -1. */
+    /* The run's first factor whose squared residual is not finite, or -1. */
     int (*find_non_finite)(evaluator *evaluator, const run *run, const double *state);
 } backend_kernels;
 

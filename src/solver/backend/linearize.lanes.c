@@ -15,8 +15,8 @@ typedef struct pass {
     lane_call call;
 } pass;
 
-/* With thousands of stations, a run finds what it needs in no cache. Each table leads to the next, so
- * they are fetched for successive runs. */
+/* With thousands of stations, a run finds what it needs in no cache. Each table leads to the next,
+ * so they are fetched for successive runs. */
 KERNEL void prefetch_runs(const layout *layout, const run *run, const double *state)
 {
     if (!layout->streams || run + 3 >= layout->runs + layout->run_count) return;
@@ -40,16 +40,19 @@ static pass begin_pass(evaluator *evaluator, const run *run, const double *state
     const batch *batch = group->batch;
     prefetch_runs(evaluator->layout, run, state);
     for (int k = 0; k < batch->block_count; k++)
-        evaluator->blocks[k] = (block_view){state + group->shared[k].value, group->shared[k].manifold};
-return (pass){
+        evaluator->blocks[k] =
+            (block_view){state + group->shared[k].value, group->shared[k].manifold};
+    return (pass){
         evaluator,
         run,
         group,
         batch,
         state,
         .residuals = batch->kind->residuals,
-        .own_size = group->own_size, .own_tangent = group->own_tangent, .shared_tangent = group->shared_tangent,
-.packs = packs_for(run->factors),
+        .own_size = group->own_size,
+        .own_tangent = group->own_tangent,
+        .shared_tangent = group->shared_tangent,
+        .packs = packs_for(run->factors),
         .call = {batch->context, evaluator->blocks, evaluator->own, .derivatives = derivatives,
                  .rows = evaluator->rows, .stride = evaluator->stride},
     };

@@ -132,26 +132,32 @@ static void locate_shared_blocks(layout *layout, arena *arena)
     for (uint32_t g = 0; g < layout->group_count; g++)
         count += (size_t)layout->groups[g].batch->block_count;
     shared_block *next = NEW(arena, shared_block, count);
-    for (group *group = layout->groups; next && group < layout->groups + layout->group_count; group++) {
+    for (group *group = layout->groups; next && group < layout->groups + layout->group_count;
+         group++) {
         const batch *batch = group->batch;
         group->own_size = batch->own ? sets[batch->own_set].size : 0;
         group->own_tangent = batch->own ? set_tangent_size(&sets[batch->own_set]) : 0;
         group->shared = next;
         for (int k = 0; k < batch->block_count; k++) {
             const block_ref block = batch->blocks[k];
-            *next++ = (shared_block){layout_value(layout, layout_place(layout, block)), sets[block.set].manifold};
+            *next++ = (shared_block){layout_value(layout, layout_place(layout, block)),
+                                     sets[block.set].manifold};
             group->shared_tangent += set_tangent_size(&sets[block.set]);
         }
     }
 }
 
-void layout_build(layout *layout, const problem *problem, layout_wishes wishes, thread_pool *pool, arena *arena) { *layout = (struct layout){.problem = problem};
+void layout_build(layout *layout, const problem *problem, layout_wishes wishes, thread_pool *pool,
+                  arena *arena)
+{
+    *layout = (struct layout){.problem = problem};
     place_blocks(layout, wishes.eliminate, arena);
-if (!arena->failed) form_stations(layout, wishes.keep_empty_batches, arena);
-layout->streams = wishes.stream && layout->links_each_factor && layout->eliminated_stride == 3 && layout->eliminated_size == 3;
+    if (!arena->failed) form_stations(layout, wishes.keep_empty_batches, arena);
+    layout->streams = wishes.stream && layout->links_each_factor &&
+                      layout->eliminated_stride == 3 && layout->eliminated_size == 3;
     const uint32_t *link_row = arena->failed ? NULL : list_links(layout, pool, arena);
     if (!arena->failed) pack_runs(layout, link_row, pool, arena);
     if (!arena->failed) locate_shared_blocks(layout, arena);
-if (!arena->failed) cut_waves(layout, arena);
-if (!arena->failed) layout->common_width = common_width(layout);
+    if (!arena->failed) cut_waves(layout, arena);
+    if (!arena->failed) layout->common_width = common_width(layout);
 }

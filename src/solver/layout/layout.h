@@ -51,7 +51,7 @@ typedef enum link_mode {
 /* Where a batch's shared block lies in the state vector. */
 typedef struct shared_block {
     size_t value;
-manifold manifold;
+    manifold manifold;
 } shared_block;
 
 typedef struct group {
@@ -64,9 +64,9 @@ typedef struct group {
      * is one of the factor's tangent coordinates, the own block's counted first, or NO_COLUMN. */
     int column_count;
     int *columns;
-/* What each run would otherwise look up in several tables. */
-int own_size, own_tangent, shared_tangent;
-shared_block *shared;
+    /* What each run would otherwise look up in several tables. */
+    int own_size, own_tangent, shared_tangent;
+    shared_block *shared;
 } group;
 
 typedef struct run {
@@ -75,8 +75,8 @@ typedef struct run {
     uint32_t first_link, links; /* in `row_links` */
     uint32_t first_pack;        /* of its links, in the slot arrays */
     size_t data;                /* in `layout.data` */
-    size_t record; /* its sums among those of its wave; see gram_record */
- size_t mask;                /* in `layout.mask` */
+    size_t record;              /* its sums among those of its wave; see gram_record */
+    size_t mask;                /* in `layout.mask` */
 } run;
 
 typedef struct chunk {
@@ -142,9 +142,9 @@ typedef struct layout {
     run *runs;
     uint32_t run_count;
     buckets station_runs;
-bool streams; /* otherwise there is one wave, whose Z stays */
-wave *waves;
-uint32_t wave_count, wave_links; /* the most of any */
+    bool streams; /* otherwise there is one wave, whose Z stays */
+    wave *waves;
+    uint32_t wave_count, wave_links; /* the most of any */
 
     /* A slot is a link's lane in its run. Spare lanes repeat the run's last link. */
     uint32_t *slot_block;
@@ -158,8 +158,8 @@ uint32_t wave_count, wave_links; /* the most of any */
 #define KEPT 0x80000000U
 
 typedef struct layout_wishes {
-    bool eliminate; /* otherwise every block is kept */
-    bool stream;    /* granted where points are eliminated */
+    bool eliminate;          /* otherwise every block is kept */
+    bool stream;             /* granted where points are eliminated */
     bool keep_empty_batches; /* whose factors other ranks have */
 } layout_wishes;
 

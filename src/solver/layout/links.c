@@ -24,7 +24,8 @@ static void survey_group(const layout *layout, const group *group, track *tracks
 }
 
 /* The cell of space that each point starts in. */
-static const uint32_t *find_cells(const layout *layout, int depth, thread_pool *pool, arena *scratch)
+static const uint32_t *find_cells(const layout *layout, int depth, thread_pool *pool,
+                                  arena *scratch)
 {
     const problem *problem = layout->problem;
     double(*points)[3] = arena_array(scratch, layout->eliminated_count, sizeof *points);
@@ -32,15 +33,17 @@ static const uint32_t *find_cells(const layout *layout, int depth, thread_pool *
         const block_set *set = &problem->sets[s];
         const uint32_t *place = layout->place + layout->set_first[s];
         for (uint32_t i = 0; set->size == 3 && i < set->count; i++)
-            if (!(place[i] & KEPT)) memcpy(points[place[i]], set->values + (size_t)3 * i, sizeof *points);
+            if (!(place[i] & KEPT))
+                memcpy(points[place[i]], set->values + (size_t)3 * i, sizeof *points);
     }
-    return points ? split_space(points, layout->eliminated_count, depth, NULL, pool, scratch) : NULL;
+    return points ? split_space(points, layout->eliminated_count, depth, NULL, pool, scratch)
+                  : NULL;
 }
 
-/* Blocks that share stations go together, so that a chunk has few stations and long runs: in a small
- * problem those with the same last station, and in a large one neighbours in space. Among those,
- * equal tracks go together, so that the loops over a block's links are predictable.
- * Returns each block's new number. */
+/* Blocks that share stations go together, so that a chunk has few stations and long runs: in a
+ * small problem those with the same last station, and in a large one neighbours in space. Among
+ * those, equal tracks go together, so that the loops over a block's links are predictable. Returns
+ * each block's new number. */
 static uint32_t *order_tracks(const layout *layout, track *tracks, thread_pool *pool, arena *arena)
 {
     enum { LENGTHS = 16, SIGNATURES = 256, POINTS_PER_CELL = 128 };
@@ -114,19 +117,19 @@ const uint32_t *list_links(layout *layout, thread_pool *pool, arena *arena)
     layout->eliminated = NEW(arena, block_ref, count);
     if (arena->failed) return NULL;
     /* Fresh pages cost more than a small problem's scratch is worth. */
-struct arena own = {0}, *scratch = layout->streams ? &own : arena;
-track *tracks = NEW(scratch, track, count);
-for (uint32_t i = 0; tracks && i < layout->group_count; i++) {
-const group *group = &layout->groups[by_station.items[i]];
-if (group->mode != LINK_NONE) survey_group(layout, group, tracks);
-}
-const uint32_t *number = order_tracks(layout, tracks, pool, scratch);
-if (!scratch->failed) renumber(layout, number, tracks);
-arena->failed |= scratch->failed;
-arena_release(&own);
-if (arena->failed) return NULL;
+    struct arena own = {0}, *scratch = layout->streams ? &own : arena;
+    track *tracks = NEW(scratch, track, count);
+    for (uint32_t i = 0; tracks && i < layout->group_count; i++) {
+        const group *group = &layout->groups[by_station.items[i]];
+        if (group->mode != LINK_NONE) survey_group(layout, group, tracks);
+    }
+    const uint32_t *number = order_tracks(layout, tracks, pool, scratch);
+    if (!scratch->failed) renumber(layout, number, tracks);
+    arena->failed |= scratch->failed;
+    arena_release(&own);
+    if (arena->failed) return NULL;
 
-const uint32_t links = layout->link_begin[count + 1];
+    const uint32_t links = layout->link_begin[count + 1];
     layout->link_station = NEW(arena, uint32_t, links + 1); /* kernels look one ahead */
     uint32_t *link_row = NEW(arena, uint32_t, links);
     if (arena->failed) return NULL;

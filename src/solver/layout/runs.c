@@ -86,11 +86,10 @@ static size_t assign_storage(layout *layout)
             const group *group = &layout->groups[run->group];
             run->first_pack = layout->pack_count;
             run->data = data;
-            
+
             layout->pack_count += packs_for(run->links);
             data += (size_t)packs_for(run->factors) *
                     (group->batch->kind->data_size + !!group->batch->weights);
-            
         }
         chunk->packs = layout->pack_count - chunk->first_pack;
     }

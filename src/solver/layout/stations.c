@@ -153,6 +153,7 @@ void form_stations(layout *layout, bool keep_empty_batches, arena *arena)
     for (uint32_t k = 0; k < layout->kept_count; k++)
         kept_in_set[layout->kept[k].ref.set]++;
     for (uint32_t b = 0; b < problem->batch_count; b++)
-        if (problem->batches[b].count || keep_empty_batches) add_groups(&builder, &problem->batches[b], kept_in_set);
+        if (problem->batches[b].count || keep_empty_batches)
+            add_groups(&builder, &problem->batches[b], kept_in_set);
     if (!arena->failed) describe_stations(layout, &builder.tuples, arena);
 }

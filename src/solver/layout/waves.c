@@ -10,13 +10,17 @@ static void list_rows(layout *layout, wave *wave, uint32_t *next_run, arena *are
     const bool is_first = wave == layout->waves;
     /* The longest rows go first. A station without runs still needs its sums cleared. */
     for (uint32_t s = layout->station_count; s-- > 0;) {
-        const uint32_t begin = layout->station_runs.begin[s], end = layout->station_runs.begin[s + 1];
+        const uint32_t begin = layout->station_runs.begin[s],
+                       end = layout->station_runs.begin[s + 1];
         row_part part = {s, begin + next_run[s], .is_first = next_run[s] == 0};
         while (part.first_run + part.runs < end &&
-               layout->station_runs.items[part.first_run + part.runs] < last->first_run + last->runs)
-            part.links += layout->runs[layout->station_runs.items[part.first_run + part.runs++]].links;
+               layout->station_runs.items[part.first_run + part.runs] <
+                   last->first_run + last->runs)
+            part.links +=
+                layout->runs[layout->station_runs.items[part.first_run + part.runs++]].links;
         if (part.runs == 0 && !(is_first && begin == end)) continue;
-        if (part.runs) part.first_link = layout->runs[layout->station_runs.items[part.first_run]].first_link;
+        if (part.runs)
+            part.first_link = layout->runs[layout->station_runs.items[part.first_run]].first_link;
         next_run[s] += part.runs;
         GROW(arena, wave->rows, wave->row_count);
         if (arena->failed) return;
@@ -28,7 +32,8 @@ static void place_records(layout *layout, const wave *wave)
 {
     const chunk *last = &layout->chunks[wave->first_chunk + wave->chunks - 1];
     size_t size = 0;
-    for (uint32_t r = layout->chunks[wave->first_chunk].first_run; r < last->first_run + last->runs; r++) {
+    for (uint32_t r = layout->chunks[wave->first_chunk].first_run; r < last->first_run + last->runs;
+         r++) {
         layout->runs[r].record = size;
         size += gram_record_size(layout->groups[layout->runs[r].group].column_count);
     }
@@ -45,7 +50,8 @@ void cut_waves(layout *layout, arena *arena)
         *wave = (struct wave){c, .first_link = layout->link_begin[layout->chunks[c].first_block]};
         uint32_t links = 0;
         do {
-            links = layout->link_begin[layout->chunks[c].first_block + layout->chunks[c].blocks] - wave->first_link;
+            links = layout->link_begin[layout->chunks[c].first_block + layout->chunks[c].blocks] -
+                    wave->first_link;
             wave->chunks++;
         } while (++c < layout->chunk_count &&
                  (!layout->streams || links <= wanted || wave->chunks % CHUNK_MULTIPLE));

@@ -10,7 +10,8 @@
 
 /* The twists on the left of cam_from_world by which the world turns about `centre`, shifts, and
  * grows from there. */
-static void find_modes(const pose *cam_from_world, const double centre[3], double twists[MODES][TWIST_SIZE])
+static void find_modes(const pose *cam_from_world, const double centre[3],
+                       double twists[MODES][TWIST_SIZE])
 {
     double local[3];
     pose_apply(cam_from_world, centre, local);
@@ -46,7 +47,8 @@ void coarse_begin(equations *equations)
 }
 
 /* The block between two clusters += share a b'. */
-static void add_outer(const coarse_level *self, double *values, uint32_t cluster, double share, const double *a, const double *b)
+static void add_outer(const coarse_level *self, double *values, uint32_t cluster, double share,
+                      const double *a, const double *b)
 {
     size_t stride = 0;
     values += cholesky_locate(&self->factor, cluster, cluster, &stride);
@@ -65,7 +67,8 @@ void coarse_add_wave(equations *equations, const wave *wave)
         for (uint32_t a = 0; a < count; a++) {
             for (uint32_t b = 0; b <= a; b++, block += COARSE_BLOCK) {
                 size_t steps[2];
-                double *out = self->sums + cholesky_locate_either(&self->factor, clusters[a], clusters[b], steps);
+                double *out = self->sums + cholesky_locate_either(&self->factor, clusters[a],
+                                                                  clusters[b], steps);
                 for (int c = 0; c < MODES; c++)
                     for (int r = 0; r < MODES; r++)
                         out[r * steps[0] + c * steps[1]] -= block[c * MODE_STRIDE + r];
@@ -79,15 +82,18 @@ void coarse_finish(equations *equations)
 {
     const layout *layout = &equations->layout;
     const coarse_level *self = &equations->coarse;
-    for (const station *at = layout->stations; at < layout->stations + layout->station_count; at++) {
+    for (const station *at = layout->stations; at < layout->stations + layout->station_count;
+         at++) {
         const double *gram = station_record(equations, at).gram;
         for (uint32_t i = 0; i < at->width; i++) {
             const uint32_t cluster = self->of_column[at->columns[i]];
             if (cluster == NOT_FOUND) continue;
             mode_row product = {0};
             for (uint32_t j = 0; j < at->width; j++)
-                for (int mode = 0; self->of_column[at->columns[j]] == cluster && mode < MODE_STRIDE; mode++)
-                    product[mode] += gram[symmetric_index(i, j)] * self->modes[at->columns[j]][mode];
+                for (int mode = 0; self->of_column[at->columns[j]] == cluster && mode < MODE_STRIDE;
+                     mode++)
+                    product[mode] +=
+                        gram[symmetric_index(i, j)] * self->modes[at->columns[j]][mode];
             add_outer(self, self->sums, cluster, 1, self->modes[at->columns[i]], product);
         }
     }
@@ -105,7 +111,8 @@ static bool factorize_with(equations *equations, double regularisation)
         if (cluster == NOT_FOUND) continue;
         add_outer(self, values, cluster, equations->damping[c], self->modes[c], self->modes[c]);
         for (int mode = 0; mode < MODES; mode++)
-            diagonal[MODES * cluster + mode] += equations->diagonal[c] * self->modes[c][mode] * self->modes[c][mode];
+            diagonal[MODES * cluster + mode] +=
+                equations->diagonal[c] * self->modes[c][mode] * self->modes[c][mode];
     }
     for (uint32_t cluster = 0; cluster < self->cluster_count; cluster++) {
         size_t stride = 0;
@@ -118,8 +125,10 @@ static bool factorize_with(equations *equations, double regularisation)
 
 void coarse_factorize(equations *equations)
 {
-    const double least = equations->single_precision ? SINGLE_REGULARISATION : DOUBLE_REGULARISATION;
-    equations->coarse.is_factored = factorize_with(equations, least) || factorize_with(equations, 1e3 * least);
+    const double least =
+        equations->single_precision ? SINGLE_REGULARISATION : DOUBLE_REGULARISATION;
+    equations->coarse.is_factored =
+        factorize_with(equations, least) || factorize_with(equations, 1e3 * least);
 }
 
 void coarse_correct(const equations *equations, const double *residual, double *out)

@@ -29,29 +29,36 @@ bool coarse_level_applies(const layout *layout)
 static void add_place(const layout *layout, uint32_t station, double sum[4])
 {
     enum { SAMPLE = 15 };
-    const uint32_t first = layout->station_runs.begin[station], runs = layout->station_runs.begin[station + 1] - first;
+    const uint32_t first = layout->station_runs.begin[station],
+                   runs = layout->station_runs.begin[station + 1] - first;
     double sample[3][SAMPLE];
     size_t count = 0;
     for (uint32_t k = 0; runs && k < SAMPLE; k++) {
-        const run *run = &layout->runs[layout->station_runs.items[first + (size_t)k * runs / SAMPLE]];
+        const run *run =
+            &layout->runs[layout->station_runs.items[first + (size_t)k * runs / SAMPLE]];
         if (run->links == 0) continue;
-        const double *point = layout_given_values(layout, layout->slot_block[(size_t)run->first_pack * LANES + (size_t)k * run->links / SAMPLE]);
+        const double *point = layout_given_values(
+            layout,
+            layout->slot_block[(size_t)run->first_pack * LANES + (size_t)k * run->links / SAMPLE]);
         for (int axis = 0; axis < 3; axis++)
             sample[axis][count] = point[axis];
         count += all_finite(point, 3);
     }
     for (int axis = 0; count && axis < 4; axis++)
-        sum[axis] += layout->stations[station].links * (axis < 3 ? median_of(sample[axis], count) : 1);
+        sum[axis] +=
+            layout->stations[station].links * (axis < 3 ? median_of(sample[axis], count) : 1);
 }
 
 /* The clusters of a chunk's stations, ascending, with all numbers halved `shift` times. */
-static uint32_t clusters_of_chunk(const equations *equations, const chunk *chunk, int shift, uint32_t *out)
+static uint32_t clusters_of_chunk(const equations *equations, const chunk *chunk, int shift,
+                                  uint32_t *out)
 {
     uint64_t present[(1 << DEPTH_LIMIT) / 64] = {0};
     for (uint32_t r = 0; r < chunk->runs; r++) {
         const run *run = &equations->layout.runs[chunk->first_run + r];
         const uint32_t cluster = equations->coarse.of_station[run->station];
-        if (run->links && cluster != NOT_FOUND) present[(cluster >> shift) / 64] |= 1ULL << (cluster >> shift) % 64;
+        if (run->links && cluster != NOT_FOUND)
+            present[(cluster >> shift) / 64] |= 1ULL << (cluster >> shift) % 64;
     }
     uint32_t count = 0;
     for (int word = 0; word < COUNT_OF(present); word++)
@@ -70,7 +77,8 @@ static bool are_too_fine(const equations *equations, int shift)
         most = MAX(most, count);
         total += count;
     }
-    return team_any(equations->team, most > CHUNK_CLUSTER_LIMIT || total > (size_t)CLUSTERS_PER_CHUNK * layout->chunk_count);
+    return team_any(equations->team, most > CHUNK_CLUSTER_LIMIT ||
+                                         total > (size_t)CLUSTERS_PER_CHUNK * layout->chunk_count);
 }
 
 static void label_stations(equations *equations)
@@ -78,7 +86,8 @@ static void label_stations(equations *equations)
     const layout *layout = &equations->layout;
     for (uint32_t s = 0; s < layout->station_count; s++) {
         const uint32_t pose = pose_of(layout, &layout->stations[s]);
-        equations->coarse.of_station[s] = pose == NOT_FOUND ? pose : equations->coarse.of_kept[pose];
+        equations->coarse.of_station[s] =
+            pose == NOT_FOUND ? pose : equations->coarse.of_kept[pose];
     }
 }
 
@@ -91,7 +100,8 @@ static void form_clusters(equations *equations, arena *scratch, arena *arena)
     uint32_t *poses = NEW(scratch, uint32_t, layout->kept_count), count = 0;
     if (scratch->failed) return;
     for (uint32_t s = 0; s < layout->station_count; s++)
-        if (pose_of(layout, &layout->stations[s]) != NOT_FOUND) add_place(layout, s, sums[pose_of(layout, &layout->stations[s])]);
+        if (pose_of(layout, &layout->stations[s]) != NOT_FOUND)
+            add_place(layout, s, sums[pose_of(layout, &layout->stations[s])]);
     team_sum(equations->team, (double *)sums, (size_t)4 * layout->kept_count);
     for (uint32_t k = 0; k < layout->kept_count; k++) {
         self->of_kept[k] = NOT_FOUND;
@@ -112,7 +122,8 @@ static void form_clusters(equations *equations, arena *scratch, arena *arena)
     self->centres = arena_array(arena, self->cluster_count, sizeof *self->centres);
     for (uint32_t i = 0; self->centres && i < count; i++) {
         self->of_kept[poses[i]] = cells[i] >> shift;
-        memcpy(self->centres[cells[i] >> shift], places[i], sizeof *places); /* any of them serves */
+        memcpy(self->centres[cells[i] >> shift], places[i],
+               sizeof *places); /* any of them serves */
     }
     label_stations(equations);
 }
@@ -124,8 +135,9 @@ static uint8_t *list_chunks(equations *equations, arena *scratch, arena *arena)
     coarse_level *self = &equations->coarse;
     const size_t bytes = triangle(self->cluster_count) / 8 + 1;
     uint8_t *are_joined = NEW(scratch, uint8_t, bytes);
-    self->of_chunk = (buckets){NEW(arena, uint32_t, layout->chunk_count + 1),
-                               NEW(arena, uint32_t, (size_t)layout->chunk_count * CHUNK_CLUSTER_LIMIT)};
+    self->of_chunk =
+        (buckets){NEW(arena, uint32_t, layout->chunk_count + 1),
+                  NEW(arena, uint32_t, (size_t)layout->chunk_count *CHUNK_CLUSTER_LIMIT)};
     self->chunk_block = NEW(arena, size_t, layout->chunk_count);
     if ((scratch->failed |= arena->failed)) return NULL;
     size_t most = 0;
@@ -139,19 +151,22 @@ static uint8_t *list_chunks(equations *equations, arena *scratch, arena *arena)
             blocks += triangle(count);
             for (uint32_t a = 0; a < count; a++)
                 for (uint32_t b = 0; b < a; b++)
-                    are_joined[(triangle(list[a]) + list[b]) / 8] |= 1 << (triangle(list[a]) + list[b]) % 8;
+                    are_joined[(triangle(list[a]) + list[b]) / 8] |=
+                        1 << (triangle(list[a]) + list[b]) % 8;
         }
         most = MAX(most, blocks);
     }
-    self->blocks = NEW(arena, double, most * COARSE_BLOCK);
+    self->blocks = NEW(arena, double, most *COARSE_BLOCK);
     team_merge(equations->team, are_joined, bytes);
     return are_joined;
 }
 
-static void prepare_factor(coarse_level *self, const uint8_t *are_joined, arena *scratch, arena *arena)
+static void prepare_factor(coarse_level *self, const uint8_t *are_joined, arena *scratch,
+                           arena *arena)
 {
     uint32_t *first_column = NEW(scratch, uint32_t, self->cluster_count + 1), edges = 0;
-    node_graph graph = {self->cluster_count, first_column, {NEW(scratch, uint32_t, self->cluster_count + 1)}};
+    node_graph graph = {
+        self->cluster_count, first_column, {NEW(scratch, uint32_t, self->cluster_count + 1)}};
     GROW(scratch, graph.edges.items, edges);
     for (uint32_t a = 0; a < self->cluster_count && !scratch->failed; a++) {
         for (uint32_t b = 0; b < a; b++) {
@@ -174,12 +189,13 @@ void coarse_level_init(equations *equations, arena *arena)
 {
     const layout *layout = &equations->layout;
     coarse_level *self = &equations->coarse;
-    *self = (coarse_level){
-        .of_kept = NEW(arena, uint32_t, layout->kept_count),
-        .of_column = NEW(arena, uint32_t, layout->column_count),
-        .of_station = NEW(arena, uint32_t, layout->station_count),
-        .modes = NEW(arena, mode_row, layout->column_count),
-        .station_modes = NEW(arena, mode_row, (size_t)layout->station_count * layout->station_width)};
+    *self =
+        (coarse_level){.of_kept = NEW(arena, uint32_t, layout->kept_count),
+                       .of_column = NEW(arena, uint32_t, layout->column_count),
+                       .of_station = NEW(arena, uint32_t, layout->station_count),
+                       .modes = NEW(arena, mode_row, layout->column_count),
+                       .station_modes = NEW(arena, mode_row,
+                                            (size_t)layout->station_count * layout->station_width)};
     struct arena scratch = {.failed = arena->failed};
     form_clusters(equations, &scratch, arena);
     const uint8_t *are_joined = list_chunks(equations, &scratch, arena);

@@ -21,7 +21,7 @@ typedef struct worker {
     lanes *link_scratch;
     void *sums_scratch; /* one row of Z Z', or for PCG a vector for each station */
     void **sums_of_station;
-uint8_t *local_cluster; /* by station: its place among those of the chunk */
+    uint8_t *local_cluster; /* by station: its place among those of the chunk */
 } worker;
 
 typedef struct trial_result {
@@ -35,11 +35,12 @@ typedef struct chunk_result {
     trial_result trial;
 } chunk_result;
 
-struct equations { layout layout;
-solver_size size; /* over all ranks */
-double predicted_bytes;
-team *team;
-thread_pool *pool;
+struct equations {
+    layout layout;
+    solver_size size; /* over all ranks */
+    double predicted_bytes;
+    team *team;
+    thread_pool *pool;
     isa isa;
     linear_solver linear_solver;
     const backend_kernels *backend;
@@ -62,11 +63,11 @@ thread_pool *pool;
     double *run_records, *station_records;
     double *block_records; /* see block_record_size() */
     double *block_scales;
-    void *links; /* Z */
-const wave *wave; /* whose Z that is */
+    void *links;      /* Z */
+    const wave *wave; /* whose Z that is */
 
     /* The reduced system's vectors. The first three lie together. */
-double *gradient, *diagonal, *right, *scales, *damping, *step;
+    double *gradient, *diagonal, *right, *scales, *damping, *step;
     double *taken;   /* the step as last tried */
     int lost_column; /* one that has faded to nothing since the start, or NO_COLUMN */
     bool *held;      /* at a bound, for this step */
@@ -77,13 +78,13 @@ double *gradient, *diagonal, *right, *scales, *damping, *step;
 
     coarse_level coarse;
 
-const double *multiplicand;
-void *station_vector; /* the same, spread out by station */
-uint32_t band_count; /* of rows of an explicit S, each a task in a product; otherwise 0 */
-double *partial_products; /* of Z Z' x: for each run, or for each band and station */
-double *station_products, *pcg_vectors;
-size_t pcg_iterations;
-double pcg_seconds;
+    const double *multiplicand;
+    void *station_vector;     /* the same, spread out by station */
+    uint32_t band_count;      /* of rows of an explicit S, each a task in a product; otherwise 0 */
+    double *partial_products; /* of Z Z' x: for each run, or for each band and station */
+    double *station_products, *pcg_vectors;
+    size_t pcg_iterations;
+    double pcg_seconds;
 };
 
 /* Lays out the problem, chooses the linear solver and allocates all that the iterations need. */
@@ -118,12 +119,12 @@ static inline int block_record_size(int eliminated_size)
 
 static inline int block_product_stride(const layout *layout)
 {
-return layout->streams ? LANES : layout->eliminated_size;
+    return layout->streams ? LANES : layout->eliminated_size;
 }
 
 static inline bool is_iterative(const equations *equations)
 {
-return equations->linear_solver >= LINEAR_SCHUR_PCG;
+    return equations->linear_solver >= LINEAR_SCHUR_PCG;
 }
 
 static inline gram_record station_record(const equations *equations, const station *station)

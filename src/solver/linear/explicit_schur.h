@@ -74,8 +74,11 @@ KERNEL void flush_sums(link_shape shape, real *restrict sums, uint32_t count, re
     }
 }
 
-KERNEL void multiply_row(link_shape shape, equations *equations, const row_part *row, worker *worker) { const layout *layout = &equations->layout;
-const uint32_t station = row->station, first = equations->pairs.begin[station],
+KERNEL void multiply_row(link_shape shape, equations *equations, const row_part *row,
+                         worker *worker)
+{
+    const layout *layout = &equations->layout;
+    const uint32_t station = row->station, first = equations->pairs.begin[station],
                    count = equations->pairs.begin[station + 1] - first;
     const size_t sum_size = pair_sum_size(shape.width, WIDE);
     real *blocks = (real *)equations->pair_blocks + (size_t)first * shape.width * shape.width,
@@ -121,27 +124,37 @@ const uint32_t station = row->station, first = equations->pairs.begin[station],
     flush_sums(shape, sums, count, blocks, row->is_first && row->links < LINKS_PER_FLUSH);
 }
 
-static void multiply_pairs(equations *equations, const row_part *row, worker *worker) { WITH_SHAPE(equations, multiply_row, equations, row, worker); }
+static void multiply_pairs(equations *equations, const row_part *row, worker *worker)
+{
+    WITH_SHAPE(equations, multiply_row, equations, row, worker);
+}
 
 /* A block counts for its row and, turned over, for its column. */
-KERNEL void apply_row(link_shape shape, const equations *equations, uint32_t station, real *restrict sums)
+KERNEL void apply_row(link_shape shape, const equations *equations, uint32_t station,
+                      real *restrict sums)
 {
     const real *x = equations->station_vector, *own = x + (size_t)station * shape.stride;
     const int whole = shape.width - shape.width % WIDE;
-    for (uint32_t pair = equations->pairs.begin[station]; pair < equations->pairs.begin[station + 1]; pair++) {
+    for (uint32_t pair = equations->pairs.begin[station];
+         pair < equations->pairs.begin[station + 1]; pair++) {
         const size_t other = equations->pairs.items[pair];
-        const real *block = (const real *)equations->pair_blocks + (size_t)pair * shape.width * shape.width,
+        const real *block = (const real *)equations->pair_blocks +
+                            (size_t)pair * shape.width * shape.width,
                    *theirs = x + other * shape.stride;
         real *down = sums + (size_t)station * shape.stride, *across = sums + other * shape.stride;
         for (int r = 0; r < shape.width; r += r < whole ? WIDE : 1) {
             wide body = {0};
             real edge = 0;
             for (int c = 0; c < shape.width; c++) {
-                if (r < whole) body += AS_WIDE(block + c * shape.width + r) * theirs[c];
-                else edge += block[c * shape.width + r] * theirs[c];
+                if (r < whole)
+                    body += AS_WIDE(block + c * shape.width + r) * theirs[c];
+                else
+                    edge += block[c * shape.width + r] * theirs[c];
             }
-            if (r < whole) AS_WIDE(down + r) += body;
-            else down[r] += edge;
+            if (r < whole)
+                AS_WIDE(down + r) += body;
+            else
+                down[r] += edge;
         }
         for (int c = 0; other != station && c < shape.width; c++, block += shape.width) {
             wide body = {0};
@@ -155,7 +168,8 @@ KERNEL void apply_row(link_shape shape, const equations *equations, uint32_t sta
     }
 }
 
-static void multiply_rows(equations *equations, uint32_t first, uint32_t end, worker *worker, double *out)
+static void multiply_rows(equations *equations, uint32_t first, uint32_t end, worker *worker,
+                          double *out)
 {
     const layout *layout = &equations->layout;
     const size_t stride = shape_in(equations).stride;
@@ -164,7 +178,8 @@ static void multiply_rows(equations *equations, uint32_t first, uint32_t end, wo
     for (uint32_t station = first; station < end; station++)
         WITH_SHAPE(equations, apply_row, equations, station, sums);
     /* Later stations are in no pair of these rows, so their parts stay zero. */
-    for (uint32_t station = 0; station < end; station++, out += product_stride(layout), sums += stride)
+    for (uint32_t station = 0; station < end;
+         station++, out += product_stride(layout), sums += stride)
         for (int c = 0; c < layout->station_width; c++)
             out[c] = sums[c];
 }
@@ -175,7 +190,8 @@ static void assemble_block(const equations *equations, const station *rows, cons
                            const real *block, size_t down, size_t across, const double *gram)
 {
     const cholesky *factor = &equations->factor;
-    const uint32_t *node_first = equations->layout.node_first; const bool diagonal_only = is_iterative(equations);
+    const uint32_t *node_first = equations->layout.node_first;
+    const bool diagonal_only = is_iterative(equations);
     for (uint32_t j = 0, left = 0; j < columns->node_count; j++) {
         const uint32_t column_node = columns->nodes[j],
                        width = node_first[column_node + 1] - node_first[column_node];
@@ -214,7 +230,7 @@ static void assemble(equations *equations, uint32_t number)
             continue;
         }
         if (is_iterative(equations) && !equations->layout.stations_share_nodes) continue;
-assemble_block(equations, own, other, block, 1, width, NULL);
+        assemble_block(equations, own, other, block, 1, width, NULL);
         assemble_block(equations, other, own, block, width, 1, NULL);
     }
     assemble_block(equations, own, own, own_block, 1, width, station_record(equations, own).gram);
@@ -230,7 +246,8 @@ static void add_damping(equations *equations, double lambda)
             const uint32_t column = factor->column_order[panel->first + c];
             /* A pivot this large cuts a held column off from the rest. */
             const double pin = equations->held[column] ? 1e18 * equations->scales[column] : 0;
-            values[(size_t)c * panel->stride + c] += (real)(lambda * equations->diagonal[column] + pin);
+            values[(size_t)c * panel->stride + c] +=
+                (real)(lambda * equations->diagonal[column] + pin);
         }
     }
 }

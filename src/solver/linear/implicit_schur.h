@@ -80,7 +80,9 @@ static void multiply_links(equations *equations, const chunk *chunk, worker *wor
     WITH_SHAPE(equations, sweep_blocks, equations, chunk, worker->block_products, NULL);
 }
 
-static void multiply_runs(equations *equations, const chunk *chunk, worker *worker, double *out) { const size_t stride = shape_in(equations).stride;
+static void multiply_runs(equations *equations, const chunk *chunk, worker *worker, double *out)
+{
+    const size_t stride = shape_in(equations).stride;
     const run *runs = equations->layout.runs + chunk->first_run;
     real *sums = worker->sums_scratch;
     for (uint32_t r = 0; r < chunk->runs; r++)
@@ -88,8 +90,8 @@ static void multiply_runs(equations *equations, const chunk *chunk, worker *work
     WITH_SHAPE(equations, sweep_blocks, equations, chunk, NULL, sums);
     /* Where runs share a station, the first takes the sum. */
     for (uint32_t r = 0; r < chunk->runs; r++, out += product_stride(&equations->layout)) {
-for (int c = 0; c < equations->layout.station_width; c++) out[c] = sums[runs[r].station * stride + c];
+        for (int c = 0; c < equations->layout.station_width; c++)
+            out[c] = sums[runs[r].station * stride + c];
         memset(sums + runs[r].station * stride, 0, stride * sizeof *sums);
     }
 }
-

@@ -39,10 +39,14 @@ static void list_band(void *context, size_t task, int worker)
     lister *self = context;
     band band = {0};
     const uint32_t stations = self->layout->station_count;
-    uint32_t *seen = NEW(&band.memory, uint32_t, stations), *row = NEW(&band.memory, uint32_t, stations);
-    for (uint32_t s = task * self->band_size; s < MIN((task + 1) * self->band_size, stations) && !band.memory.failed; s++) {
-        uint32_t count = self->rule == PAIRS_LINKED ? linked_stations(self->layout, s, seen, row) : 0;
-        for (uint32_t other = self->rule == PAIRS_ALL ? 0 : s; self->rule != PAIRS_LINKED && other <= s; other++)
+    uint32_t *seen = NEW(&band.memory, uint32_t, stations),
+             *row = NEW(&band.memory, uint32_t, stations);
+    for (uint32_t s = task * self->band_size;
+         s < MIN((task + 1) * self->band_size, stations) && !band.memory.failed; s++) {
+        uint32_t count =
+            self->rule == PAIRS_LINKED ? linked_stations(self->layout, s, seen, row) : 0;
+        for (uint32_t other = self->rule == PAIRS_ALL ? 0 : s;
+             self->rule != PAIRS_LINKED && other <= s; other++)
             row[count++] = other;
         for (uint32_t i = 0; i < count && !band.memory.failed; i++) {
             GROW(&band.memory, band.items, band.count);
@@ -68,7 +72,8 @@ buckets list_pairs(const layout *layout, pair_rule rule, thread_pool *pool, aren
     for (size_t b = 0; b < bands; b++) {
         arena->failed |= self.bands[b].memory.failed;
         if (!arena->failed && self.bands[b].count)
-            memcpy(pairs.items + pairs.begin[b * self.band_size], self.bands[b].items, self.bands[b].count * sizeof *pairs.items);
+            memcpy(pairs.items + pairs.begin[b * self.band_size], self.bands[b].items,
+                   self.bands[b].count * sizeof *pairs.items);
         arena_release(&self.bands[b].memory);
     }
     return pairs;
@@ -160,4 +165,3 @@ double hops_across(const layout *layout, const buckets *pairs, arena *arena)
         most = MAX(most, hops[s]);
     return most;
 }
-

@@ -25,18 +25,20 @@ static bool iterate(equations *equations)
     memset(x, 0, n * sizeof *x);
     memset(direction, 0, n * sizeof *x);
     memcpy(residual, equations->right, n * sizeof *x);
-    const double share = equations->loose_pcg ? LOOSE_SHARE : equations->coarse.is_factored ? TIGHT_TWO_LEVEL_SHARE : TIGHT_SHARE;
+    const double share = equations->loose_pcg            ? LOOSE_SHARE
+                         : equations->coarse.is_factored ? TIGHT_TWO_LEVEL_SHARE
+                                                         : TIGHT_SHARE;
     double previous = 1, decrease = 0;
     for (int iteration = 1; iteration <= ITERATION_LIMIT; iteration++) {
         equations->cholesky->solve(&equations->factor, residual, preconditioned);
         if (equations->coarse.is_factored) coarse_correct(equations, residual, preconditioned);
-const double current = dot(residual, preconditioned, n);
+        const double current = dot(residual, preconditioned, n);
         if (current == 0) break;
         for (size_t i = 0; i < n; i++)
             direction[i] =
                 equations->held[i] ? 0 : preconditioned[i] + current / previous * direction[i];
         multiply_by_reduced(equations, direction, product);
-equations->pcg_iterations++;
+        equations->pcg_iterations++;
         const double curvature = dot(direction, product, n), length = current / curvature;
         if (!(curvature > 0 && isfinite(length))) return iteration > 1;
         for (size_t i = 0; i < n; i++) {

@@ -53,7 +53,8 @@ static double fixed_bytes(const equations *equations, const arena *arena)
            sizeof(double) * (2.0 * (double)layout->state_size + (double)layout->run_records_size +
                              (double)layout->station_records_size +
                              (double)layout->eliminated_count * (block_record_size(size) + size)) +
-           entry_bytes(equations) * layout->wave_links * link_size(layout->station_width, size, LANES);
+           entry_bytes(equations) * layout->wave_links *
+               link_size(layout->station_width, size, LANES);
 }
 
 static workload measure_load(const equations *equations, double held_bytes, const arena *arena)
@@ -62,7 +63,8 @@ static workload measure_load(const equations *equations, double held_bytes, cons
     double products = 0;
     for (uint32_t b = 0; b < layout->eliminated_count; b++)
         products += (double)triangle(layout->link_begin[b + 1] - layout->link_begin[b]);
-    const double entries = (double)layout->station_width * layout->eliminated_size, links = layout_links(layout);
+    const double entries = (double)layout->station_width * layout->eliminated_size,
+                 links = layout_links(layout);
     workload out = {NS_PER_FACTOR * (double)layout->residuals / 2,
                     NS_PER_PAIR_ENTRY * products * entries * layout->station_width,
                     (layout->streams ? NS_PER_STREAMED_ENTRY : NS_PER_LINK_ENTRY) * entries * links,
@@ -81,7 +83,8 @@ static double bytes_with(const planner *self, double pairs, double factor_entrie
 {
     const double width = self->layout->station_width;
     return self->load.fixed_bytes + sizeof(double) * 1.2 * factor_entries +
-           (factor_entries > 0 ? sizeof(double) : entry_bytes(self->equations)) * pairs * width * width;
+           (factor_entries > 0 ? sizeof(double) : entry_bytes(self->equations)) * pairs * width *
+               width;
 }
 
 /* Whether a dense factorisation is too cheap for anything to beat by much. */
@@ -91,15 +94,18 @@ static bool dense_is_cheap(const planner *self)
     return NS_PER_MULTIPLICATION * dense_multiplications(self->layout) <
                1e5 + (load->common_time + load->pairs_time) / 2 &&
            load->pairs_time < 40 * load->implicit_time + 1e7 &&
-           bytes_with(self, (double)triangle(self->layout->station_count), pow(self->layout->column_count, 2) / 2) <=
-               self->settings->memory_limit;
+           bytes_with(self, (double)triangle(self->layout->station_count),
+                      pow(self->layout->column_count, 2) / 2) <= self->settings->memory_limit;
 }
 
 static double price(const planner *self, double time, double bytes)
 {
     const double fixed = self->load.fixed_bytes;
-    const bool is_lean = !self->layout->streams || bytes - fixed <= fmax(LEAN_SHARE * fixed, LEAN_BYTES);
-    return bytes > self->settings->memory_limit ? INFINITY : (self->load.common_time + time) * (is_lean ? 1 : 2);
+    const bool is_lean =
+        !self->layout->streams || bytes - fixed <= fmax(LEAN_SHARE * fixed, LEAN_BYTES);
+    return bytes > self->settings->memory_limit
+               ? INFINITY
+               : (self->load.common_time + time) * (is_lean ? 1 : 2);
 }
 
 static double pcg_price(const planner *self, bool is_explicit, double iterations)
@@ -107,23 +113,29 @@ static double pcg_price(const planner *self, bool is_explicit, double iterations
     const workload *load = &self->load;
     const double width = self->layout->station_width,
                  pairs = is_explicit ? load->pairs : self->layout->station_count,
-                 pass = is_explicit ? NS_PER_BLOCK_ENTRY * pairs * width * width : load->implicit_time;
-    return WORTH_OF_AN_EXACT_STEP * price(self, is_explicit * load->pairs_time + NS_PER_COARSE_LINK * load->links + iterations * pass,
-                 bytes_with(self, pairs, 0));
+                 pass =
+                     is_explicit ? NS_PER_BLOCK_ENTRY * pairs * width * width : load->implicit_time;
+    return WORTH_OF_AN_EXACT_STEP * price(self,
+                                          is_explicit * load->pairs_time +
+                                              NS_PER_COARSE_LINK * load->links + iterations * pass,
+                                          bytes_with(self, pairs, 0));
 }
 
 static void find_pairs(planner *self, pair_rule rule, arena *arena)
 {
     buckets *pairs = &self->equations->pairs;
     *pairs = list_pairs(self->layout, rule, self->equations->pool, arena);
-    self->load.pairs = team_most(self->equations->team, arena->failed ? 0 : pairs->begin[self->layout->station_count]);
+    self->load.pairs = team_most(self->equations->team,
+                                 arena->failed ? 0 : pairs->begin[self->layout->station_count]);
     self->scratch.failed |= arena->failed;
 }
 
 static void analyse_sparse(planner *self)
 {
-    self->graph = sparse_graph(self->layout, &self->equations->pairs, self->equations->team, &self->scratch);
-    if (!self->scratch.failed) cholesky_analyze(&self->tree, &self->graph, ORDER_FOR_FILL, &self->scratch);
+    self->graph =
+        sparse_graph(self->layout, &self->equations->pairs, self->equations->team, &self->scratch);
+    if (!self->scratch.failed)
+        cholesky_analyze(&self->tree, &self->graph, ORDER_FOR_FILL, &self->scratch);
 }
 
 /* Leaves the pairs and the tree that it needed. */
@@ -136,7 +148,8 @@ static linear_solver choose(planner *self, arena *arena)
     /* Listing the pairs of a densely connected scene can cost more than solving it. */
     if (may_iterate && has_coarse) {
         self->load.pairs = team_most(self->equations->team, estimate_pairs(layout, &self->scratch));
-        if (pcg_price(self, false, TWO_LEVEL_ITERATIONS) < pcg_price(self, true, 0) / (self->layout->streams ? 1 : WORTH_OF_AN_EXACT_STEP))
+        if (pcg_price(self, false, TWO_LEVEL_ITERATIONS) <
+            pcg_price(self, true, 0) / (self->layout->streams ? 1 : WORTH_OF_AN_EXACT_STEP))
             return LINEAR_SCHUR_PCG;
     }
     find_pairs(self, PAIRS_LINKED, arena);
@@ -146,20 +159,30 @@ static linear_solver choose(planner *self, arena *arena)
                        layout->column_count <= DENSE_COLUMN_LIMIT;
     if (!eliminates) return dense ? LINEAR_DENSE : LINEAR_SPARSE;
     /* With one level, information travels one hop in each iteration. */
-    const double hops = has_coarse ? 0 : team_most(self->equations->team, hops_across(layout, &self->equations->pairs, &self->scratch)),
+    const double hops =
+                     has_coarse
+                         ? 0
+                         : team_most(self->equations->team,
+                                     hops_across(layout, &self->equations->pairs, &self->scratch)),
                  iterations = has_coarse ? TWO_LEVEL_ITERATIONS : MIN(20 + hops * hops / 2, 500),
-                 implicit = pcg_price(self, false, iterations), formed = pcg_price(self, true, iterations),
-                 direct = price(self, self->load.pairs_time + NS_PER_MULTIPLICATION * self->tree.multiplications,
+                 implicit = pcg_price(self, false, iterations),
+                 formed = pcg_price(self, true, iterations),
+                 direct = price(self,
+                                self->load.pairs_time +
+                                    NS_PER_MULTIPLICATION * self->tree.multiplications,
                                 bytes_with(self, self->load.pairs, self->tree.entries));
-    if (!may_iterate || direct < fmin(implicit, formed)) return dense ? LINEAR_SCHUR_DENSE : LINEAR_SCHUR_SPARSE;
+    if (!may_iterate || direct < fmin(implicit, formed))
+        return dense ? LINEAR_SCHUR_DENSE : LINEAR_SCHUR_SPARSE;
     return formed < implicit ? LINEAR_SCHUR_PCG_EXPLICIT : LINEAR_SCHUR_PCG;
 }
 
 rayfit_status check_memory(double bytes, const solver_settings *settings, rayfit_error *error)
 {
     if (bytes <= settings->memory_limit) return RAYFIT_OK;
-    return FAIL(error, RAYFIT_ERR_MEMORY, "the solve needs at least %.0f MB of memory%s, and the limit is %.0f MB",
-                ceil(bytes / 1e6), settings->team ? " on a rank" : "", settings->memory_limit / 1e6);
+    return FAIL(error, RAYFIT_ERR_MEMORY,
+                "the solve needs at least %.0f MB of memory%s, and the limit is %.0f MB",
+                ceil(bytes / 1e6), settings->team ? " on a rank" : "",
+                settings->memory_limit / 1e6);
 }
 
 static rayfit_status plan(planner *self, arena *arena, rayfit_error *error)
@@ -169,7 +192,8 @@ static rayfit_status plan(planner *self, arena *arena, rayfit_error *error)
     if (chosen == LINEAR_AUTO && (self->settings->dense_only || dense_is_cheap(self)))
         chosen = layout->eliminated_count ? LINEAR_SCHUR_DENSE : LINEAR_DENSE;
     if (chosen == LINEAR_AUTO) chosen = choose(self, arena);
-    const bool dense = chosen == LINEAR_DENSE || chosen == LINEAR_SCHUR_DENSE, iterates = chosen >= LINEAR_SCHUR_PCG;
+    const bool dense = chosen == LINEAR_DENSE || chosen == LINEAR_SCHUR_DENSE,
+               iterates = chosen >= LINEAR_SCHUR_PCG;
     if (dense && layout->column_count > DENSE_COLUMN_LIMIT)
         return FAIL(error, RAYFIT_ERR_ARGUMENT,
                     "linear solver %s takes at most %d unknowns, and this problem has %u; use auto",
@@ -177,16 +201,22 @@ static rayfit_status plan(planner *self, arena *arena, rayfit_error *error)
     if (chosen == LINEAR_SCHUR_PCG)
         find_pairs(self, PAIRS_DIAGONAL, arena);
     else if (!self->equations->pairs.begin)
-        find_pairs(self, chosen == LINEAR_SCHUR_DENSE && layout->station_count <= FEW_STATIONS ? PAIRS_ALL : PAIRS_LINKED, arena);
+        find_pairs(self,
+                   chosen == LINEAR_SCHUR_DENSE && layout->station_count <= FEW_STATIONS
+                       ? PAIRS_ALL
+                       : PAIRS_LINKED,
+                   arena);
     if (dense || iterates) {
         self->graph = plain_graph(layout, dense, &self->scratch);
-        if (!self->scratch.failed) cholesky_analyze(&self->tree, &self->graph, ORDER_AS_GIVEN, &self->scratch);
+        if (!self->scratch.failed)
+            cholesky_analyze(&self->tree, &self->graph, ORDER_AS_GIVEN, &self->scratch);
     } else if (!self->tree.graph) {
         analyse_sparse(self);
     }
     if (self->scratch.failed) return FAIL_MEMORY(error);
     self->equations->linear_solver = chosen;
-    self->equations->predicted_bytes = bytes_with(self, self->load.pairs, iterates ? 0 : self->tree.entries);
+    self->equations->predicted_bytes =
+        bytes_with(self, self->load.pairs, iterates ? 0 : self->tree.entries);
     TRY(check_memory(self->equations->predicted_bytes, self->settings, error));
     cholesky_prepare(&self->equations->factor, &self->tree, arena);
     return arena->failed ? FAIL_MEMORY(error) : RAYFIT_OK;
@@ -199,7 +229,8 @@ rayfit_status plan_linear_solver(equations *equations, const solver_settings *se
         return FAIL(error, RAYFIT_ERR_ARGUMENT,
                     "linear solver %s needs blocks to eliminate, and this problem has none",
                     linear_solver_names[settings->linear_solver]);
-    planner self = {equations, &equations->layout, settings, measure_load(equations, settings->held_bytes, arena)};
+    planner self = {equations, &equations->layout, settings,
+                    measure_load(equations, settings->held_bytes, arena)};
     TRY(check_memory(self.load.fixed_bytes, settings, error));
     const rayfit_status status = plan(&self, arena, error);
     arena_release(&self.scratch);

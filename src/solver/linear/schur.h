@@ -9,15 +9,15 @@ typedef struct schur_kernels {
     double (*eliminate)(equations *equations, const chunk *chunk, worker *worker);
 
     /* Adds a wave's part to one station's blocks of Z Z'. */
-void (*multiply_pairs)(equations *equations, const row_part *row, worker *worker);
+    void (*multiply_pairs)(equations *equations, const row_part *row, worker *worker);
 
     /* Adds one station's blocks of B - Z Z' to the factor's values. */
     void (*assemble)(equations *equations, uint32_t station);
     void (*add_damping)(equations *equations, double lambda);
 
-/* For the coarse level: lays out P by station, and forms a chunk's blocks. */
-void (*spread_modes)(equations *equations);
-void (*project_chunk)(equations *equations, uint32_t chunk, worker *worker);
+    /* For the coarse level: lays out P by station, and forms a chunk's blocks. */
+    void (*spread_modes)(equations *equations);
+    void (*project_chunk)(equations *equations, uint32_t chunk, worker *worker);
 
     /* Sets the vector x that the kernels below multiply by. */
     void (*spread)(equations *equations, const double *x);
@@ -25,10 +25,11 @@ void (*project_chunk)(equations *equations, uint32_t chunk, worker *worker);
     /* Z' x, into the worker's `block_products`. */
     void (*multiply_links)(equations *equations, const chunk *chunk, worker *worker);
 
-    /* Parts of Z Z' x, product_stride() apart: each run's, from Z; or each station's, from the blocks
- * in some rows. */
-void (*multiply_runs)(equations *equations, const chunk *chunk, worker *worker, double *out);
-void (*multiply_rows)(equations *equations, uint32_t first, uint32_t end, worker *worker, double *out);
+    /* Parts of Z Z' x, product_stride() apart: each run's, from Z; or each station's, from the
+     * blocks in some rows. */
+    void (*multiply_runs)(equations *equations, const chunk *chunk, worker *worker, double *out);
+    void (*multiply_rows)(equations *equations, uint32_t first, uint32_t end, worker *worker,
+                          double *out);
 } schur_kernels;
 
 ISA_DECLARE(const schur_kernels, schur_single);

@@ -11,5 +11,7 @@ const schur_kernels REAL_VARIANT(schur) = {
     .spread = spread,
     .multiply_links = multiply_links,
     .multiply_runs = multiply_runs,
-    .multiply_rows = multiply_rows, .spread_modes = spread_modes, .project_chunk = project_chunk,
+    .multiply_rows = multiply_rows,
+    .spread_modes = spread_modes,
+    .project_chunk = project_chunk,
 };

@@ -28,15 +28,16 @@ static void init_workers(equations *equations, backend backend, arena *arena)
         worker *worker = &equations->workers[i];
         evaluator_init(&worker->evaluator, layout, backend, arena);
         worker->sums.blocks = NEW(arena, double, blocks *block_sums_size(size));
-        worker->sums.couplings = NEW(arena, lanes, packs * MAX((size_t)size * width, worker->evaluator.room_per_pack));
-        worker->block_products = NEW(arena, double, blocks * block_product_stride(layout));
+        worker->sums.couplings =
+            NEW(arena, lanes, packs * MAX((size_t)size * width, worker->evaluator.room_per_pack));
+        worker->block_products = NEW(arena, double, blocks *block_product_stride(layout));
         worker->link_scratch =
             NEW(arena, lanes, width + link_size(width, size, 8) + link_size(width, size, 4));
         worker->sums_scratch = NEW(arena, char,
                                    MAX(pairs * EITHER_PRECISION(pair_sum_size, width),
                                        spread * EITHER_PRECISION(link_column_stride, width)));
         worker->sums_of_station = NEW(arena, void *, layout->station_count);
-worker->local_cluster = NEW(arena, uint8_t, spread);
+        worker->local_cluster = NEW(arena, uint8_t, spread);
     }
 }
 
@@ -47,9 +48,12 @@ static void prepare_pcg(equations *equations, arena *arena)
     const size_t stations = layout->station_count, stride = product_stride(layout);
     /* Each band has a sum for every station. */
     if (equations->linear_solver == LINEAR_SCHUR_PCG_EXPLICIT)
-        equations->band_count = MIN(2 + equations->pairs.begin[stations] / (2 * PAIRS_PER_SUM * stations + 1) * 2, MOST_BANDS);
-    equations->partial_products = NEW(arena, double, stride * (equations->band_count * stations ?: layout->run_count));
-    equations->station_products = NEW(arena, double, stations * stride);
+        equations->band_count =
+            MIN(2 + equations->pairs.begin[stations] / (2 * PAIRS_PER_SUM * stations + 1) * 2,
+                MOST_BANDS);
+    equations->partial_products =
+        NEW(arena, double, stride *(equations->band_count * stations ?: layout->run_count));
+    equations->station_products = NEW(arena, double, stations *stride);
     equations->pcg_vectors = NEW(arena, double, (size_t)4 * layout->column_count);
     if (coarse_level_applies(layout)) coarse_level_init(equations, arena);
 }
@@ -69,43 +73,52 @@ static void allocate(equations *equations, arena *arena)
         NEW(arena, double, (size_t)layout->eliminated_count *block_record_size(size));
     equations->block_scales = NEW(arena, double, (size_t)layout->eliminated_count *size);
     equations->gradient = NEW(arena, double, (size_t)3 * layout->column_count);
-if (arena->failed) return;
-equations->diagonal = equations->gradient + layout->column_count;
-equations->right = equations->diagonal + layout->column_count;
-double **vectors[] = {&equations->scales, &equations->damping, &equations->step, &equations->taken};
+    if (arena->failed) return;
+    equations->diagonal = equations->gradient + layout->column_count;
+    equations->right = equations->diagonal + layout->column_count;
+    double **vectors[] = {&equations->scales, &equations->damping, &equations->step,
+                          &equations->taken};
     for (int i = 0; i < COUNT_OF(vectors); i++)
         *vectors[i] = NEW(arena, double, layout->column_count);
     equations->held = NEW(arena, bool, layout->column_count);
     equations->station_vector =
         arena_array(arena, layout->eliminated_count ? layout->station_count : 0, column_bytes);
     if (is_iterative(equations)) prepare_pcg(equations, arena);
-equations->pair_blocks =
+    equations->pair_blocks =
         NEW(arena, double, (size_t)equations->pairs.begin[layout->station_count] * width * width);
-    equations->links = arena_array(arena, layout->wave_links,
-                                   EITHER_PRECISION(link_size, width, size));
+    equations->links =
+        arena_array(arena, layout->wave_links, EITHER_PRECISION(link_size, width, size));
 }
 
 /* Of a factor with a block of its own: the least that the layout takes, and about all that it needs
  * if Z is kept. */
 enum { LEAST_LINK_BYTES = 40, KEPT_LINK_BYTES = 450 };
 
-/* The layout comes before the linear solver is planned, so it is allowed for by the counts alone. */
-static rayfit_status lay_out(equations *equations, const problem *problem, const solver_settings *settings, arena *arena, rayfit_error *error)
+/* The layout comes before the linear solver is planned, so it is allowed for by the counts alone.
+ */
+static rayfit_status lay_out(equations *equations, const problem *problem,
+                             const solver_settings *settings, arena *arena, rayfit_error *error)
 {
     size_t linked = 0, other_bytes = 0;
-    for (const batch *batch = problem->batches; batch < problem->batches + problem->batch_count; batch++) {
+    for (const batch *batch = problem->batches; batch < problem->batches + problem->batch_count;
+         batch++) {
         linked += batch->own ? batch->count : 0;
         other_bytes += (batch->own ? 0 : (size_t)48 * batch->count) + 2048;
     }
-    TRY(check_memory(team_most(settings->team, settings->held_bytes + LEAST_LINK_BYTES * (double)linked), settings, error));
+    TRY(check_memory(
+        team_most(settings->team, settings->held_bytes + LEAST_LINK_BYTES * (double)linked),
+        settings, error));
     const linear_solver wanted = settings->linear_solver;
     const layout_wishes wishes = {
         wanted != LINEAR_DENSE && wanted != LINEAR_SPARSE,
-        !settings->direct_only && (team_count(settings->team, linked) >= settings->streamed_from ||
-                                   settings->held_bytes + KEPT_LINK_BYTES * (double)linked > settings->memory_limit),
+        !settings->direct_only &&
+            (team_count(settings->team, linked) >= settings->streamed_from ||
+             team_any(settings->team, settings->held_bytes + KEPT_LINK_BYTES * (double)linked >
+                                          settings->memory_limit)),
         settings->team != NULL};
     /* It need only be near, since the arena grows. */
-    arena_expect(arena, other_bytes + linked * (wishes.stream ? KEPT_LINK_BYTES / 2 : KEPT_LINK_BYTES));
+    arena_expect(arena,
+                 other_bytes + linked * (wishes.stream ? KEPT_LINK_BYTES / 2 : KEPT_LINK_BYTES));
     layout_build(&equations->layout, problem, wishes, settings->pool, arena);
     return arena->failed ? FAIL_MEMORY(error) : RAYFIT_OK;
 }
@@ -113,7 +126,8 @@ static rayfit_status lay_out(equations *equations, const problem *problem, const
 rayfit_status equations_init(equations *equations, const problem *problem,
                              const solver_settings *settings, arena *arena, rayfit_error *error)
 {
-    *equations = (struct equations){.team = settings->team, .pool = settings->pool,
+    *equations = (struct equations){.team = settings->team,
+                                    .pool = settings->pool,
                                     .isa = settings->isa,
                                     .curvature_floor = 1,
                                     .lost_column = NO_COLUMN,
@@ -121,9 +135,11 @@ rayfit_status equations_init(equations *equations, const problem *problem,
     TRY(lay_out(equations, problem, settings, arena, error));
     const layout *layout = &equations->layout;
     equations->wave = layout->waves;
-    equations->size = (solver_size){team_count(settings->team, layout->residuals),
-                                    team_count(settings->team, layout->unknowns - layout->column_count) + layout->column_count};
-    equations->single_precision = team_count(settings->team, layout_links(layout)) >= SINGLE_PRECISION_LINKS &&
+    equations->size = (solver_size){
+        team_count(settings->team, layout->residuals),
+        team_count(settings->team, layout->unknowns - layout->column_count) + layout->column_count};
+    equations->single_precision =
+        team_count(settings->team, layout_links(layout)) >= SINGLE_PRECISION_LINKS &&
         !settings->double_only && settings->backend == BACKEND_STATIC && layout->links_each_factor;
     TRY(plan_linear_solver(equations, settings, arena, error));
     equations->loose_pcg = is_iterative(equations);

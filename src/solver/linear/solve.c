@@ -18,15 +18,16 @@ static void eliminate_chunk(void *context, size_t task, int number)
 {
     equations *equations = context;
     const uint32_t own = equations->wave->first_chunk + (uint32_t)task;
-const chunk *chunk = &equations->layout.chunks[own];
+    const chunk *chunk = &equations->layout.chunks[own];
     worker *worker = &equations->workers[number];
     /* Couplings of single factors are too many to keep, so a rejected step evaluates them again. */
     const bool current = equations->is_linearized && !equations->layout.links_each_factor;
-    
+
     equations->backend->linearize(&worker->evaluator, chunk, equations->state,
                                   equations->run_records, current, &worker->sums);
-    equations->chunk_results[own].decrement = chunk->blocks ? equations->schur->eliminate(equations, chunk, worker) : 0;
-if (equations->coarse.cluster_count) equations->schur->project_chunk(equations, own, worker);
+    equations->chunk_results[own].decrement =
+        chunk->blocks ? equations->schur->eliminate(equations, chunk, worker) : 0;
+    if (equations->coarse.cluster_count) equations->schur->project_chunk(equations, own, worker);
 }
 
 static void add_to(double *sum, const double *term, size_t count)
@@ -40,11 +41,12 @@ static void sum_station(void *context, size_t task, int worker)
     equations *equations = context;
     const layout *layout = &equations->layout;
     const row_part *row = &equations->wave->rows[task];
-const station *station = &layout->stations[row->station];
-const gram_record sum = station_record(equations, station);
-if (row->is_first) memset(sum.gradient, 0, gram_record_size((int)station->width) * sizeof(double));
-for (uint32_t r = row->first_run; r < row->first_run + row->runs; r++) {
-const run *run = &layout->runs[layout->station_runs.items[r]];
+    const station *station = &layout->stations[row->station];
+    const gram_record sum = station_record(equations, station);
+    if (row->is_first)
+        memset(sum.gradient, 0, gram_record_size((int)station->width) * sizeof(double));
+    for (uint32_t r = row->first_run; r < row->first_run + row->runs; r++) {
+        const run *run = &layout->runs[layout->station_runs.items[r]];
         const gram_record term = gram_record_at(equations->run_records + run->record,
                                                 layout->groups[run->group].column_count);
         add_to(sum.gradient, term.gradient, station->width);
@@ -87,7 +89,7 @@ static void gather_vectors(equations *equations)
         }
     }
     team_sum(equations->team, equations->gradient, (size_t)3 * layout->column_count);
-equations->lost_column = NO_COLUMN;
+    equations->lost_column = NO_COLUMN;
     for (uint32_t c = 0; c < layout->column_count; c++) {
         double *diagonal = &equations->diagonal[c], *scale = &equations->scales[c];
         if (!equations->has_scales) *scale = (1 + sqrt(*diagonal)) * (1 + sqrt(*diagonal));
@@ -105,17 +107,17 @@ static void reduce(equations *equations)
     equations->cholesky = single ? ISA_PICK(cholesky_single, equations->isa)
                                  : ISA_PICK(cholesky_double, equations->isa);
     for (int i = 0; i < pool_size(equations->pool); i++)
-    equations->workers[i].evaluator.curvature_floor = equations->curvature_floor;
-const bool has_coarse = equations->coarse.cluster_count;
-if (has_coarse) coarse_begin(equations);
-for (uint32_t w = 0; w < equations->layout.wave_count; w++) {
-    const wave *wave = equations->wave = &equations->layout.waves[w];
-    pool_run(equations->pool, wave->chunks, eliminate_chunk, equations);
-    pool_run(equations->pool, wave->row_count, sum_station, equations);
-    if (has_coarse) coarse_add_wave(equations, wave);
-}
-if (has_coarse) coarse_finish(equations);
-gather_vectors(equations);
+        equations->workers[i].evaluator.curvature_floor = equations->curvature_floor;
+    const bool has_coarse = equations->coarse.cluster_count;
+    if (has_coarse) coarse_begin(equations);
+    for (uint32_t w = 0; w < equations->layout.wave_count; w++) {
+        const wave *wave = equations->wave = &equations->layout.waves[w];
+        pool_run(equations->pool, wave->chunks, eliminate_chunk, equations);
+        pool_run(equations->pool, wave->row_count, sum_station, equations);
+        if (has_coarse) coarse_add_wave(equations, wave);
+    }
+    if (has_coarse) coarse_finish(equations);
+    gather_vectors(equations);
     equations->is_linearized = equations->has_scales = true;
 }
 
@@ -131,8 +133,8 @@ static void assemble(equations *equations)
     equations->cholesky->clear(&equations->factor, equations->pool);
     pool_run(equations->layout.stations_share_nodes ? NULL : equations->pool,
              equations->layout.station_count, assemble_station, equations);
-team_reduce(equations->team, equations->factor.values, equations->factor.value_count,
-            equations->single_precision ? RAYFIT_SUM_OF_FLOATS : RAYFIT_SUM_OF_DOUBLES);
+    team_reduce(equations->team, equations->factor.values, equations->factor.value_count,
+                equations->single_precision ? RAYFIT_SUM_OF_FLOATS : RAYFIT_SUM_OF_DOUBLES);
 }
 
 void equations_assemble(equations *equations, double lambda)
@@ -142,15 +144,18 @@ void equations_assemble(equations *equations, double lambda)
     assemble(equations);
 }
 
-static bool solve_reduced(equations *equations, double floor) { const layout *layout = &equations->layout;
-const double lambda = MAX(equations->lambda, floor * (is_iterative(equations) ? PCG_SHARE_OF_FLOOR : 1));
+static bool solve_reduced(equations *equations, double floor)
+{
+    const layout *layout = &equations->layout;
+    const double lambda =
+        MAX(equations->lambda, floor * (is_iterative(equations) ? PCG_SHARE_OF_FLOOR : 1));
     for (uint32_t c = 0; c < layout->column_count; c++)
         equations->damping[c] = lambda * equations->diagonal[c];
     assemble(equations);
     equations->schur->add_damping(equations, MAX(equations->lambda, floor));
     if (!equations->cholesky->factorize(&equations->factor, equations->pool)) return false;
     if (equations->coarse.cluster_count) coarse_factorize(equations);
-if (is_iterative(equations)) return pcg_solve(equations);
+    if (is_iterative(equations)) return pcg_solve(equations);
     equations->cholesky->solve(&equations->factor, equations->right, equations->step);
     for (uint32_t c = 0; c < layout->column_count; c++)
         if (equations->held[c]) equations->step[c] = 0;
@@ -180,7 +185,7 @@ bool equations_solve(equations *equations, double lambda, double *decrement)
     double sum = 0, held_back = 0;
     for (uint32_t c = 0; c < equations->layout.chunk_count; c++)
         sum += equations->chunk_results[c].decrement;
-sum = team_total(equations->team, sum);
+    sum = team_total(equations->team, sum);
     for (uint32_t c = 0; c < equations->layout.column_count; c++) {
         const double step = equations->step[c];
         sum += equations->right[c] * step;

@@ -21,9 +21,10 @@ KERNEL trial_result step_blocks(int size, bool plain, const equations *equations
 {
     const layout *layout = &equations->layout;
     const double share = equations->share;
-const int stride = block_product_stride(layout);
+    const int stride = block_product_stride(layout);
     trial_result result = {0};
-    for (uint32_t b = chunk->first_block; b < chunk->first_block + chunk->blocks; b++, t += stride) {
+    for (uint32_t b = chunk->first_block; b < chunk->first_block + chunk->blocks;
+         b++, t += stride) {
         const double *inverse = equations->block_records + (size_t)b * block_record_size(size);
         const double *y = inverse + triangle(size), *damping = y + size;
         double u[ELIMINATED_SIZE_LIMIT], step[ELIMINATED_SIZE_LIMIT] = {0};
@@ -106,11 +107,12 @@ static double station_model_change(const equations *equations, const station *st
 
 static trial_result over_ranks(team *team, trial_result own)
 {
-double sums[] = {own.cost, own.predicted_decrease, own.sizes.step_squared, own.sizes.values_squared},
-       most[] = {own.sizes.overshoot, own.sizes.was_blocked};
-team_sum(team, sums, COUNT_OF(sums));
-team_max(team, most, COUNT_OF(most));
-return (trial_result){sums[0], sums[1], {sums[2], sums[3], most[0], most[1] > 0}};
+    double sums[] = {own.cost, own.predicted_decrease, own.sizes.step_squared,
+                     own.sizes.values_squared},
+           most[] = {own.sizes.overshoot, own.sizes.was_blocked};
+    team_sum(team, sums, COUNT_OF(sums));
+    team_max(team, most, COUNT_OF(most));
+    return (trial_result){sums[0], sums[1], {sums[2], sums[3], most[0], most[1] > 0}};
 }
 
 trial_result equations_try_step(equations *equations, double share)
@@ -121,7 +123,8 @@ trial_result equations_try_step(equations *equations, double share)
     for (uint32_t k = 0; k < layout->kept_count; k++)
         step_kept_block(equations, &layout->kept[k], &total.sizes);
     if (!team_leads(equations->team)) total.sizes = (step_sizes){0};
-for (uint32_t s = 0; s < layout->station_count; s++) total.predicted_decrease -= station_model_change(equations, &layout->stations[s]);
+    for (uint32_t s = 0; s < layout->station_count; s++)
+        total.predicted_decrease -= station_model_change(equations, &layout->stations[s]);
     product_begin(equations, equations->taken);
     pool_run(equations->pool, layout->chunk_count, try_chunk, equations);
     for (uint32_t c = 0; c < layout->chunk_count; c++) {
@@ -131,7 +134,9 @@ for (uint32_t s = 0; s < layout->station_count; s++) total.predicted_decrease -=
         total.sizes.step_squared += part->sizes.step_squared;
         total.sizes.values_squared += part->sizes.values_squared;
         total.sizes.overshoot = fmax(total.sizes.overshoot, part->sizes.overshoot);
-        total.sizes.was_blocked |= part->sizes.was_blocked; } return over_ranks(equations->team, total);
+        total.sizes.was_blocked |= part->sizes.was_blocked;
+    }
+    return over_ranks(equations->team, total);
 }
 
 void equations_accept(equations *equations)

@@ -1,0 +1,98 @@
+/* Saving an adjustment on its way, and going on from there. A resumed job first does all that the
+ * original did before its first step, so the saved values are in the frame that it works in. */
+#include "adjust/adjust.h"
+
+#include "base/random.h"
+
+/* Saving takes at most this share of the time. */
+#define SAVING_SHARE 0.05
+
+static uint64_t mix_in(uint64_t hash, const void *bytes, size_t size)
+{
+    for (size_t at = 0; at < size; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)bytes + at, MIN(size - at, sizeof word));
+        hash = hash_mix(hash + word);
+    }
+    return hash;
+}
+
+/* A sum over the points and observations, so it is the same however they are shared out. */
+static uint64_t fingerprint_of(const bundle *self, const rayfit_reconstruction *given)
+{
+    uint64_t own = 0, alike = self->options->adjustment.from_tracks;
+    for (size_t p = 0; p < given->point_count; p++)
+        own += mix_in(2 * id_at(given->point_ids, p) + self->held.points[3 * p], point_at(given, p),
+                      3 * sizeof(double));
+    for (size_t i = 0; i < given->observation_count; i++)
+        own += mix_in(hash_mix(id_at(given->point_ids, given->observation_point[i])) +
+                          given->observation_image[i],
+                      given->observation_pixel + 2 * i, 2 * sizeof(double));
+    for (size_t c = 0; c < given->camera_count; c++) {
+        const size_t size = (size_t)lens_size(camera_lens(&given->cameras[c]));
+        alike = mix_in(mix_in(alike, given->cameras[c].params, size * sizeof(double)),
+                       self->held.lenses[c], size);
+    }
+    alike = mix_in(alike, scene_frames(given), scene_frame_count(given) * sizeof(pose));
+    alike = mix_in(alike, given->sensor_from_rig, given->sensor_count * sizeof(pose));
+    alike = mix_in(alike, self->held.frames, TWIST_SIZE * scene_frame_count(given));
+    alike = mix_in(alike, self->held.sensors, TWIST_SIZE * given->sensor_count);
+    for (size_t k = 0; k < given->prior_count; k++)
+        alike = mix_in(alike + given->priors[k].kind, given->priors[k].value,
+                       sizeof given->priors[k].value);
+    for (size_t e = 0; e < given->edge_count; e++)
+        alike = mix_in(alike, &given->edges[e].first_from_second, sizeof(pose));
+    double halves[2] = {(double)(own >> 32), (double)(uint32_t)own};
+    team_sum(self->settings.team, halves, 2);
+    return alike + ((uint64_t)halves[0] << 32) + (uint64_t)halves[1];
+}
+
+static rayfit_status save_if_due(void *context, solver *solver, const solve_report *so_far,
+                                 rayfit_error *error)
+{
+    checkpoint *self = context;
+    const bundle *bundle = self->bundle;
+    const double now = clock_seconds();
+    const bool is_cut_short = so_far->termination && !so_far->converged;
+    if (!so_far->num_iters && !so_far->termination) return RAYFIT_OK;
+    if (!is_cut_short && !team_any(bundle->settings.team, now >= self->due)) return RAYFIT_OK;
+    solver_store(solver);
+    const snapshot header = {self->start.fingerprint,
+                             self->start.steps + (uint64_t)bundle->result->shown.solve.num_iters +
+                                 (uint64_t)so_far->num_iters,
+                             solver_last_damping(solver)};
+    TRY(snapshot_write(bundle->options->checkpoint, &header, bundle->scene, bundle->settings.team,
+                       error));
+    self->due = now + (clock_seconds() - now) / SAVING_SHARE;
+    return RAYFIT_OK;
+}
+
+rayfit_status checkpoint_open(checkpoint *self, bundle *bundle, const rayfit_reconstruction *given,
+                              rayfit_error *error)
+{
+    const rayfit_options *options = bundle->options;
+    *self = (checkpoint){bundle};
+    if (options->checkpoint || options->resume)
+        self->start.fingerprint = fingerprint_of(bundle, given);
+    if (options->checkpoint) {
+        bundle->after_step = save_if_due;
+        bundle->step_context = self;
+    }
+    if (!options->resume) return RAYFIT_OK;
+    TRY(snapshot_read(options->resume, &self->start, bundle->scene, error));
+    bundle->settings.initial_damping = self->start.damping;
+
+    result_note(bundle->result, RAYFIT_GOOD, "resumed",
+                "It went on from a checkpoint, which was saved after %llu steps.",
+                (unsigned long long)self->start.steps);
+    return RAYFIT_OK;
+}
+
+rayfit_status rayfit_options_set_checkpoint(rayfit_options *options, const char *save_to,
+                                            const char *resume_from, rayfit_error *error)
+{
+    if (!options) return REFUSE(error, "a null argument");
+    options->checkpoint = save_to ? arena_string(&options->memory, save_to) : NULL;
+    options->resume = resume_from ? arena_string(&options->memory, resume_from) : NULL;
+    return options->memory.failed ? FAIL_MEMORY(error) : RAYFIT_OK;
+}
