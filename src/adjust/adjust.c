@@ -139,6 +139,7 @@ static rayfit_status adjust_copy(rayfit_reconstruction *given, const rayfit_opti
     self.settings.held_bytes = held_bytes(given);
     result_add_source_notes(result, given);
 
+    memory.is_frugal = given->observation_count >= self.settings.streamed_from;
     rayfit_reconstruction scene = reconstruction_fork(given, &memory);
     scene.priors = COPY_OF(&memory, given->priors, given->prior_count);
     self.scene = &scene;

@@ -129,22 +129,38 @@ static void measure_points(const error_job *job, point_errors *points)
     }
 }
 
-/* Whether an observation is among this share of them, by a sequence that spreads evenly. */
-static inline bool is_drawn(const rayfit_reconstruction *scene, size_t observation, double share)
+typedef struct lottery {
+    const uint32_t *order, *points, *images;
+} lottery;
+
+static lottery lottery_of(const rayfit_reconstruction *scene)
 {
-    const uint32_t lot = point_order(scene, scene->observation_point[observation]) * 0x9E3779B9U +
-                         scene->observation_image[observation] * 0x6A09E667U;
-    return lot < share * 0x1p32;
+    return (lottery){is_share(scene) ? scene->source->point_order : NULL, scene->observation_point,
+                     scene->observation_image};
+}
+
+/* An observation's lot depends on the file alone, and the lots spread evenly over 32 bits. */
+static inline uint32_t lot_of(lottery all, size_t observation)
+{
+    const uint32_t point = all.points[observation];
+    return (all.order ? all.order[point] : point) * 0x9E3779B9U +
+           all.images[observation] * 0x6A09E667U;
+}
+
+/* The last lot that is drawn, for about this share. */
+static uint32_t last_lot(double share)
+{
+    return (uint32_t)(fmin(share, 1) * UINT32_MAX);
 }
 
 double *sample_errors(const bundle *self, const bundle_errors *errors, size_t wanted, size_t *count)
 {
-    const rayfit_reconstruction scene = *self->scene;
-    const double share = (double)wanted / (double)self->all.used;
+    const lottery all = lottery_of(self->scene);
+    const uint32_t last = last_lot((double)wanted / (double)self->all.used);
     double *sample = NULL;
     *count = 0;
-    for (size_t i = 0; i < scene.observation_count; i++) {
-        if (!is_drawn(&scene, i, share) || !observation_is_used(self, i)) continue;
+    for (size_t i = 0, end = self->scene->observation_count; i < end; i++) {
+        if (lot_of(all, i) > last || !observation_is_used(self, i)) continue;
         GROW(self->arena, sample, *count);
         if (self->arena->failed) break;
         sample[(*count)++] = fabs(error_size(errors, i));
@@ -207,11 +223,12 @@ static void find_image_sigmas(const bundle *self, const bundle_errors *errors, d
     const rayfit_reconstruction scene = *self->scene;
     drawn_error *drawn = NULL;
     size_t count = 0;
-    for (size_t image = 0; image < scene.image_count; image++)
-        sigmas[image] =
-            SAMPLE / fmax(self->all.in_image[image], 1); /* the share to draw, for now */
-    for (size_t i = 0; i < scene.observation_count; i++) {
-        if (!is_drawn(&scene, i, sigmas[scene.observation_image[i]])) continue;
+    const lottery all = lottery_of(&scene);
+    uint32_t *last = NEW(scratch, uint32_t, scene.image_count);
+    for (size_t image = 0; last && image < scene.image_count; image++)
+        last[image] = last_lot(SAMPLE / fmax(self->all.in_image[image], 1));
+    for (size_t i = 0; last && i < scene.observation_count; i++) {
+        if (lot_of(all, i) > last[all.images[i]]) continue;
         GROW(scratch, drawn, count);
         if (scratch->failed) break;
         drawn[count++] =

@@ -11,12 +11,19 @@
 #define ASAN_UNPOISON_MEMORY_REGION(address, size)
 #endif
 
-enum { LINE = 64, SMALL_SLAB = 16 << 10, HUGE_PAGE = 2 << 20, FIRST_CAPACITY = 16 };
+enum {
+    LINE = 64,
+    SMALL_SLAB = 16 << 10,
+    HUGE_PAGE = 2 << 20,
+    ROOM_TO_GROW = 32 << 20,
+    FIRST_CAPACITY = 16
+};
 
 typedef struct arena_slab {
     struct arena_slab *previous;
     size_t size;
     bool mapped;
+    char *advised; /* the end of the huge pages */
 } arena_slab;
 
 static char *align_up(char *address, size_t unit)
@@ -24,8 +31,19 @@ static char *align_up(char *address, size_t unit)
     return address + (-(uintptr_t)address & (unit - 1));
 }
 
-/* Page faults on fresh memory can cost as much as a whole adjustment, so large slabs ask for
- * huge pages. Small ones come from the heap, which repeated calls find warm. */
+/* Page faults on fresh memory can cost as much as a whole adjustment, so it asks for huge pages. */
+static void advise_up_to(arena_slab *slab, const char *end)
+{
+    const size_t size = slab->mapped && end > slab->advised
+                            ? (size_t)(end - slab->advised) / HUGE_PAGE * HUGE_PAGE
+                            : 0;
+#ifdef MADV_HUGEPAGE
+    if (size) madvise(slab->advised, size, MADV_HUGEPAGE);
+#endif
+    slab->advised += size;
+}
+
+/* Small slabs come from the heap, which repeated calls find warm. */
 static bool add_slab(arena *arena, size_t bytes)
 {
     const bool mapped = bytes >= HUGE_PAGE / 2;
@@ -36,11 +54,9 @@ static bool add_slab(arena *arena, size_t bytes)
     if (mapped ? memory == MAP_FAILED : !memory) return false;
     char *start = align_up(memory + sizeof(arena_slab), mapped ? HUGE_PAGE : LINE);
     const size_t room = size - (size_t)(start - memory);
-#ifdef MADV_HUGEPAGE
-    if (mapped) madvise(start, room, MADV_HUGEPAGE);
-#endif
     arena_slab *slab = (arena_slab *)memory;
-    *slab = (arena_slab){arena->slabs, size, mapped};
+    *slab = (arena_slab){arena->slabs, size, mapped, start};
+    if (!arena->is_frugal) advise_up_to(slab, start + room);
     arena->slabs = slab;
     arena->next = start;
     arena->room = room;
@@ -59,14 +75,17 @@ void *arena_array(arena *arena, size_t count, size_t size)
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 4) arena->failed = true;
     /* One spare byte at least, so that the address sanitizer sees an overrun. */
     const size_t taken = ROUND_UP(bytes + 1, LINE);
+    /* Mapped room costs nothing until it is used. */
+    const size_t wanted = MAX(taken, MAX(SMALL_SLAB, arena->total / 2));
     if (!arena->failed && taken > arena->room)
-        arena_expect(arena, MAX(taken, MAX(SMALL_SLAB, arena->total / 2)));
+        arena->failed = !add_slab(arena, wanted + (wanted >= HUGE_PAGE / 2 ? ROOM_TO_GROW : 0));
     if (arena->failed) return NULL;
 
     char *items = arena->next;
     arena->next += taken;
     arena->room -= taken;
     arena->total += taken;
+    advise_up_to(arena->slabs, arena->next);
     ASAN_UNPOISON_MEMORY_REGION(items, bytes);
     if (!arena->slabs->mapped) memset(items, 0, bytes);
     return items;

@@ -12,6 +12,7 @@ typedef struct arena {
     size_t room;
     size_t total; /* bytes handed out */
     bool failed;
+    bool is_frugal; /* takes a huge page only once it is full, which suits large arrays */
 } arena;
 
 /* `count` zeroed items on a cache-line boundary, or NULL. */

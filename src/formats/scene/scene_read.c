@@ -102,7 +102,7 @@ static rayfit_status settle_share(const char *path, rayfit_reconstruction *scene
     if (!agrees_with_others(scene, team))
         return FAIL(error, RAYFIT_ERR_INPUT, "%s: this is not the same on all ranks", path);
     TRY(team_status(team, error));
-    arena regrouped = {0};
+    arena regrouped = {.is_frugal = true};
     regroup_by_place(scene, &source->point_order, team, &regrouped);
     arena_release(&source->bulk);
     source->bulk = regrouped;

@@ -2,7 +2,7 @@
 #include "solver/layout/steps.h"
 
 /* Enough chunks to share among many threads, and few enough links to stay near the cache. */
-enum { CHUNK_MULTIPLE = 8, WAVE_LINKS = 50000, MOST_WAVES = 32 };
+enum { CHUNK_MULTIPLE = 4, WAVE_LINKS = 20000, MOST_WAVES = 24 };
 
 static void list_rows(layout *layout, wave *wave, uint32_t *next_run, arena *arena)
 {

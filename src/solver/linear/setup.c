@@ -117,8 +117,8 @@ static rayfit_status lay_out(equations *equations, const problem *problem,
                                           settings->memory_limit)),
         settings->team != NULL};
     /* It need only be near, since the arena grows. */
-    arena_expect(arena,
-                 other_bytes + linked * (wishes.stream ? KEPT_LINK_BYTES / 2 : KEPT_LINK_BYTES));
+    arena->is_frugal = wishes.stream;
+    if (!wishes.stream) arena_expect(arena, other_bytes + linked * KEPT_LINK_BYTES);
     layout_build(&equations->layout, problem, wishes, settings->pool, arena);
     return arena->failed ? FAIL_MEMORY(error) : RAYFIT_OK;
 }
