@@ -17,7 +17,7 @@ static const own_flag adjust_flags[] = {
     {"--information", "FILE", "write the cameras' information matrix, as Matrix Market"},
     {"--pose-graph", "FILE", "write the adjusted scene as a g2o pose graph"},
     {"--report", "FILE", "write a web page with the verdict, the residuals and the scene"},
-    {"--checkpoint", "FILE", "save the state from time to time, and when a limit stops the solve"},
+    {"--checkpoint", "FILE", "save the state from time to time, and when the solve stops"},
     {"--resume", "FILE", "go on from a checkpoint of the same input", true},
     {NULL},
 };

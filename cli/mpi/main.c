@@ -4,6 +4,7 @@
 
 #include <mpi.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -88,6 +89,7 @@ int main(int count, char **arguments)
         fputs("Usage: mpirun -n N rayfit-mpi adjust INPUT [-o PATH] [OPTIONS]\n\n"
               "INPUT is a COLMAP folder or a BAL file. 'rayfit adjust --help' lists the options.\n",
               status == EXIT_SOLVED ? stdout : stderr);
+    signal(SIGTERM, SIG_DFL); /* mpirun sends it once a rank has failed, and all has been said */
     MPI_Finalize();
     return status;
 }

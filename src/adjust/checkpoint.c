@@ -53,9 +53,10 @@ static rayfit_status save_if_due(void *context, solver *solver, const solve_repo
     checkpoint *self = context;
     const bundle *bundle = self->bundle;
     const double now = clock_seconds();
-    const bool is_cut_short = so_far->termination && !so_far->converged;
+
     if (!so_far->num_iters && !so_far->termination) return RAYFIT_OK;
-    if (!is_cut_short && !team_any(bundle->settings.team, now >= self->due)) return RAYFIT_OK;
+    if (!so_far->termination && !team_any(bundle->settings.team, now >= self->due))
+        return RAYFIT_OK;
     solver_store(solver);
     const snapshot header = {self->start.fingerprint,
                              self->start.steps + (uint64_t)bundle->result->shown.solve.num_iters +

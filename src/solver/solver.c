@@ -93,7 +93,9 @@ static void accept(loop *loop, const trial_result *trial, bool is_first_try)
     if (loop->equations->share < 1) return; /* a bound cut it short, so its decrease says nothing */
     if (decrease < settings->min_abs_decrease) converge(loop, "min_abs_decrease");
     if (decrease < settings->min_rel_decrease * before) converge(loop, "min_rel_decrease");
-    if (decrease < settings->settled_decrease * before && loop->equations->step_is_tight)
+    /* A step that promised far more has overshot, and has not arrived. */
+    if (fmax(decrease, trial->predicted_decrease / 4) < settings->settled_decrease * before &&
+        loop->equations->step_is_tight)
         converge(loop, "min_rel_decrease");
     /* Loose steps serve until they slow down. */
     if (decrease < 1e-4 * before && !loop->equations->step_is_tight)

@@ -72,8 +72,8 @@ TEST(all_solvers_reach_one_minimum)
             0.125 * (double)(reference.report.residuals - reference.report.unknowns);
         assert_near(reference.report.final_cost, floor, 0.1 * floor);
         settings.double_only = false;
-        for (settings.linear_solver = LINEAR_SPARSE; settings.linear_solver <= LINEAR_SCHUR_PCG;
-             settings.linear_solver++) {
+        for (settings.linear_solver = LINEAR_SPARSE;
+             settings.linear_solver <= LINEAR_SCHUR_PCG_EXPLICIT; settings.linear_solver++) {
             bundle_run run = bundle_solve(&test, &settings);
             assert_true(run.report.converged);
             assert_string_equal(run.report.linear_solver,
@@ -82,6 +82,67 @@ TEST(all_solvers_reach_one_minimum)
             arena_release(&run.memory);
         }
         arena_release(&reference.memory);
+    }
+}
+
+/* Enough for several waves, and for a coarse level. */
+static const scene_recipe large = {7, 70, 14000, 60001, 2, 0.5, 0};
+
+TEST(streaming_changes_no_exact_step)
+{
+    for (int variant = 0; variant < 4; variant++) {
+        const bundle_case test = {large,
+                                  {variant % 2 ? LOSS_HUBER : LOSS_NONE, 2},
+                                  .shared_lens = variant % 3,
+                                  .repeats = true,
+                                  .model = variant == 1 ? "opencv5" : NULL};
+        solver_settings kept = steps_with(1, LINEAR_SCHUR_SPARSE);
+        kept.backend = variant == 3 ? BACKEND_DYNAMIC : BACKEND_STATIC;
+        solver_settings streamed = kept;
+        streamed.streamed_from = 0;
+        /* The points come in another order, so only rounding differs. */
+        assert_near(disagreement(&test, kept, streamed), 0, 1e-8);
+    }
+}
+
+TEST(two_level_pcg_reaches_the_exact_minimum)
+{
+    for (int shared = 0; shared < 2; shared++) {
+        const bundle_case test = {large, .shared_lens = shared, .repeats = true};
+        solver_settings settings = steps_with(50, LINEAR_SCHUR_DENSE);
+        settings.settled_decrease = 1e-7;
+        settings.double_only = false;
+        bundle_run exact = bundle_solve(&test, &settings);
+        settings.streamed_from = 0;
+        for (settings.linear_solver = LINEAR_SCHUR_PCG;
+             settings.linear_solver <= LINEAR_SCHUR_PCG_EXPLICIT; settings.linear_solver++) {
+            bundle_run run = bundle_solve(&test, &settings);
+            assert_near(run.report.final_cost, exact.report.final_cost,
+                        1e-6 * exact.report.final_cost);
+            arena_release(&run.memory);
+        }
+        arena_release(&exact.memory);
+    }
+}
+
+TEST(all_forms_of_the_product_give_one_pcg_step)
+{
+    for (int variant = 0; variant < 6; variant++) {
+        const bundle_case test = {{7, 40, 12000, 50001, 2, 0.5, 0.01},
+                                  {variant % 2 ? LOSS_HUBER : LOSS_NONE, 2},
+                                  .known_lens = variant == 1,
+                                  .shared_lens = variant == 2 || variant == 3,
+                                  .repeats = true,
+                                  .model = variant == 4 ? "opencv5" : NULL};
+        solver_settings kept = steps_with(1, LINEAR_SCHUR_PCG);
+        kept.backend = variant == 5 ? BACKEND_DYNAMIC : BACKEND_STATIC;
+        solver_settings streamed = kept, formed = kept;
+        streamed.streamed_from = formed.streamed_from = 0;
+        formed.linear_solver = LINEAR_SCHUR_PCG_EXPLICIT;
+        /* The same iterations, whose rounding PCG magnifies. A shared lens has a preconditioner
+         * that depends on how S is held. */
+        assert_near(disagreement(&test, kept, streamed), 0, 1e-6);
+        if (!test.shared_lens) assert_near(disagreement(&test, kept, formed), 0, 1e-6);
     }
 }
 
@@ -160,6 +221,9 @@ TEST(backends_reach_one_minimum_under_each_loss)
 
 RUN_TESTS(CASE(textbook_scene_has_its_stated_size), CASE(schur_step_equals_dense_step),
           CASE(elimination_takes_any_station), CASE(single_precision_step_is_near_the_double_one),
-          CASE(all_solvers_reach_one_minimum), CASE(vector_kernels_equal_portable_ones),
-          CASE(threads_change_no_bit), CASE(backends_take_the_same_step_without_a_loss),
+          CASE(all_solvers_reach_one_minimum), CASE(streaming_changes_no_exact_step),
+          CASE(two_level_pcg_reaches_the_exact_minimum),
+          CASE(all_forms_of_the_product_give_one_pcg_step),
+          CASE(vector_kernels_equal_portable_ones), CASE(threads_change_no_bit),
+          CASE(backends_take_the_same_step_without_a_loss),
           CASE(backends_reach_one_minimum_under_each_loss))

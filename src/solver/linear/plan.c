@@ -23,10 +23,10 @@
 /* Up to this many stations, finding the zero blocks of Z Z' costs more than it saves. */
 enum { FEW_STATIONS = 128 };
 
-/* Under a team these are the most of any rank, so that all choose alike. */
+/* Times are those of all ranks together, so that a team chooses as one process would. */
 typedef struct workload {
     double common_time, pairs_time, implicit_time, links;
-    double fixed_bytes, pairs;
+    double fixed_bytes, pairs; /* the most of any rank */
 } workload;
 
 typedef struct planner {
@@ -68,14 +68,22 @@ static workload measure_load(const equations *equations, double held_bytes, cons
     workload out = {NS_PER_FACTOR * (double)layout->residuals / 2,
                     NS_PER_PAIR_ENTRY * products * entries * layout->station_width,
                     (layout->streams ? NS_PER_STREAMED_ENTRY : NS_PER_LINK_ENTRY) * entries * links,
-                    links, held_bytes + fixed_bytes(equations, arena)};
-    team_max(equations->team, (double *)&out, sizeof out / sizeof(double));
+                    links};
+    team_sum(equations->team, (double *)&out, sizeof out / sizeof(double));
+    out.fixed_bytes = team_most(equations->team, held_bytes + fixed_bytes(equations, arena));
     return out;
 }
 
 static double dense_multiplications(const layout *layout)
 {
     return pow(layout->column_count, 3) / 6;
+}
+
+/* Every rank repeats a factorisation, which matters once it takes some time. */
+static double factor_time(const planner *self, double multiplications)
+{
+    const double once = NS_PER_MULTIPLICATION * multiplications;
+    return once > 2e7 ? once * team_size(self->equations->team) : once;
 }
 
 /* With this many blocks of Z Z', and of a factor, which may have to turn to double precision. */
@@ -91,7 +99,7 @@ static double bytes_with(const planner *self, double pairs, double factor_entrie
 static bool dense_is_cheap(const planner *self)
 {
     const workload *load = &self->load;
-    return NS_PER_MULTIPLICATION * dense_multiplications(self->layout) <
+    return factor_time(self, dense_multiplications(self->layout)) <
                1e5 + (load->common_time + load->pairs_time) / 2 &&
            load->pairs_time < 40 * load->implicit_time + 1e7 &&
            bytes_with(self, (double)triangle(self->layout->station_count),
@@ -113,8 +121,9 @@ static double pcg_price(const planner *self, bool is_explicit, double iterations
     const workload *load = &self->load;
     const double width = self->layout->station_width,
                  pairs = is_explicit ? load->pairs : self->layout->station_count,
-                 pass =
-                     is_explicit ? NS_PER_BLOCK_ENTRY * pairs * width * width : load->implicit_time;
+                 pass = is_explicit ? NS_PER_BLOCK_ENTRY * pairs * width * width *
+                                          team_size(self->equations->team)
+                                    : load->implicit_time;
     return WORTH_OF_AN_EXACT_STEP * price(self,
                                           is_explicit * load->pairs_time +
                                               NS_PER_COARSE_LINK * load->links + iterations * pass,
@@ -167,10 +176,9 @@ static linear_solver choose(planner *self, arena *arena)
                  iterations = has_coarse ? TWO_LEVEL_ITERATIONS : MIN(20 + hops * hops / 2, 500),
                  implicit = pcg_price(self, false, iterations),
                  formed = pcg_price(self, true, iterations),
-                 direct = price(self,
-                                self->load.pairs_time +
-                                    NS_PER_MULTIPLICATION * self->tree.multiplications,
-                                bytes_with(self, self->load.pairs, self->tree.entries));
+                 direct = price(
+                     self, self->load.pairs_time + factor_time(self, self->tree.multiplications),
+                     bytes_with(self, self->load.pairs, self->tree.entries));
     if (!may_iterate || direct < fmin(implicit, formed))
         return dense ? LINEAR_SCHUR_DENSE : LINEAR_SCHUR_SPARSE;
     return formed < implicit ? LINEAR_SCHUR_PCG_EXPLICIT : LINEAR_SCHUR_PCG;
