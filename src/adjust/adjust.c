@@ -92,10 +92,10 @@ static rayfit_status adjust(bundle *self, rayfit_reconstruction *given, rayfit_e
 /* Beside the solver: the program, the scene, and an adjustment's lists and copy of the values. */
 static double held_bytes(const rayfit_reconstruction *scene)
 {
-    const double per_observation = 34 + (scene->observation_keypoint ? 28 : 0) +
+    const double per_observation = 34 + (scene->observation_keypoint ? 36 : 0) +
                                    (scene->observation_covariance ? 68 : 0),
-                 per_point = 64 + (scene->point_ids ? 20 : 0);
-    return 4e6 + per_observation * (double)scene->observation_count +
+                 per_point = 64 + (scene->point_ids ? 60 : 0);
+    return 7e6 + per_observation * (double)scene->observation_count +
            per_point * (double)scene->point_count + 1200.0 * (double)scene->image_count;
 }
 

@@ -37,14 +37,14 @@ def test_pcg_crosses_a_long_trajectory_in_few_iterations(flight, exact, solver):
 def test_less_memory_changes_the_route_and_not_the_answer(flight, exact):
     refusal = run("adjust", flight, *PLAIN, "--max-memory", 3, status=1).stderr
     assert re.search(r"needs at least \d+ MB of memory, and the limit is 3 MB", refusal)
-    solve = report("adjust", flight, *PLAIN, "--max-memory", 20)["solve"]
-    assert solve["predicted_bytes"] <= 20e6 < exact["predicted_bytes"]
+    solve = report("adjust", flight, *PLAIN, "--max-memory", 26)["solve"]
+    assert solve["predicted_bytes"] <= 26e6 < exact["predicted_bytes"]
     assert solve["final_cost"] == pytest.approx(exact["final_cost"], rel=1e-5)
 
 
 def test_threads_change_no_byte_of_a_streamed_solve(flight, tmp_path):
     for threads in 1, 3:
-        flags = "--max-memory", 25, "--max-iters", 3, "--threads", threads
+        flags = "--max-memory", 30, "--max-iters", 3, "--threads", threads
         run("adjust", flight, *flags, "-o", tmp_path / f"{threads}.txt")
     assert (tmp_path / "1.txt").read_bytes() == (tmp_path / "3.txt").read_bytes()
     assert np.array_equal(read_bal(tmp_path / "3.txt")[0], read_bal(flight)[0])

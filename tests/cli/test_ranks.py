@@ -93,7 +93,7 @@ def test_any_number_of_ranks_reaches_the_same_cost(flight, tmp_path, ranks):
 
 @pytest.mark.parametrize(
     "flags",
-    ["schur-dense", "schur-sparse", "schur-pcg", "schur-pcg-explicit", "auto --max-memory 8"],
+    ["schur-dense", "schur-sparse", "schur-pcg", "schur-pcg-explicit", "auto --max-memory 11"],
 )
 def test_each_linear_solver_takes_ranks(tmp_path, flags):
     clean = write_flight(tmp_path / "clean.txt", 25, 4, 2000)

@@ -143,7 +143,7 @@ def test_too_little_memory_picks_a_leaner_solver_or_refuses(tmp_path):
     flags = "adjust", tmp_path / "scene.txt", "--max-iters", 2, "--linear-solver"
     assert "MB" in run(*flags, "dense", "--max-memory", 100, status=1).stderr
     assert "MB" in run(*flags, "auto", "--max-memory", 1, status=1).stderr
-    assert report(*flags, "auto", "--max-memory", 8)["solve"]["linear_solver"] == "schur-pcg"
+    assert report(*flags, "auto", "--max-memory", 15)["solve"]["linear_solver"] == "schur-pcg"
 
 
 @pytest.mark.parametrize("low, high", [(35, 90), (100, 600)])

@@ -49,7 +49,14 @@ static double fixed_bytes(const equations *equations, const arena *arena)
 {
     const layout *layout = &equations->layout;
     const int size = layout->eliminated_size;
-    return (double)arena->total +
+    size_t packs = 0;
+    for (uint32_t c = 0; c < layout->chunk_count; c++)
+        packs = MAX(packs, layout->chunks[c].packs);
+    /* The scratch of two threads, since the choice may not depend on their number. */
+    const double scratch = 2.0 * sizeof(lanes) * (double)packs * size * layout->station_width +
+                           sizeof(double) * (double)layout->station_width *
+                               (layout->run_count + 50.0 * layout->station_count);
+    return (double)arena->total + scratch +
            sizeof(double) * (2.0 * (double)layout->state_size + (double)layout->run_records_size +
                              (double)layout->station_records_size +
                              (double)layout->eliminated_count * (block_record_size(size) + size)) +
