@@ -8,7 +8,7 @@
  *   group             the factors of one batch that have the same station
  *   chunk             consecutive eliminated blocks with all their factors: one task for a thread
  *   run               a group's factors inside one chunk, packed into lanes
- *   wave              consecutive chunks whose links' Z is in memory together
+ *   wave              consecutive chunks whose Z is in memory together: one task in a large problem
  */
 #pragma once
 
@@ -90,7 +90,7 @@ typedef struct row_part {
     uint32_t station;
     uint32_t first_run, runs;   /* in `station_runs` */
     uint32_t first_link, links; /* in `row_links` */
-    bool is_first;
+    uint32_t turn;              /* among the parts of its station */
 } row_part;
 
 typedef struct wave {

@@ -57,10 +57,10 @@ static void add_outer(const coarse_level *self, double *values, uint32_t cluster
             values[c * stride + r] += share * a[r] * b[c];
 }
 
-void coarse_add_wave(equations *equations, const wave *wave)
+static void subtract_chunks(const equations *equations)
 {
     const coarse_level *self = &equations->coarse;
-    for (uint32_t chunk = wave->first_chunk; chunk < wave->first_chunk + wave->chunks; chunk++) {
+    for (uint32_t chunk = 0; chunk < equations->layout.chunk_count; chunk++) {
         const uint32_t *clusters = self->of_chunk.items + self->of_chunk.begin[chunk],
                        count = self->of_chunk.begin[chunk + 1] - self->of_chunk.begin[chunk];
         const double *block = self->blocks + self->chunk_block[chunk];
@@ -82,6 +82,7 @@ void coarse_finish(equations *equations)
 {
     const layout *layout = &equations->layout;
     const coarse_level *self = &equations->coarse;
+    subtract_chunks(equations);
     for (const station *at = layout->stations; at < layout->stations + layout->station_count;
          at++) {
         const double *gram = station_record(equations, at).gram;

@@ -23,7 +23,7 @@ typedef struct coarse_level {
 
     buckets of_chunk;    /* the clusters that each touches, ascending */
     size_t *chunk_block; /* where its triangle of blocks starts in `blocks` */
-    double *blocks;      /* a wave's parts of P' Z Z' P */
+    double *blocks;      /* each chunk's part of P' Z Z' P */
     double *sums;        /* P' (B - Z Z') P, laid out as the factor */
     cholesky factor;
     double *vector;
@@ -36,9 +36,9 @@ typedef struct equations equations;
 bool coarse_level_applies(const layout *layout);
 void coarse_level_init(equations *equations, arena *arena);
 
-/* coarse.c: before the first wave, after each, after the last, and for each damping. */
+/* coarse.c: before the elimination, after it, and for each damping. */
 void coarse_begin(equations *equations);
-void coarse_add_wave(equations *equations, const wave *wave);
+
 void coarse_finish(equations *equations);
 void coarse_factorize(equations *equations);
 

@@ -52,11 +52,12 @@ KERNEL void add_cluster_pair(const mode_row a[3], const mode_row b[3], double *b
 }
 
 KERNEL void project_blocks(link_shape shape, const equations *equations, const chunk *chunk,
-                           const uint8_t *local, double *blocks)
+                           const worker *worker, double *blocks)
 {
+    const uint8_t *local = worker->local_cluster;
     const uint32_t *begin = equations->layout.link_begin,
                    *link_station = equations->layout.link_station;
-    const real *z = links_of(equations, shape), *modes = equations->coarse.station_modes;
+    const real *z = links_of(worker, shape), *modes = equations->coarse.station_modes;
     real sums[CHUNK_CLUSTER_LIMIT][3][MODE_STRIDE] = {0};
     mode_row exact[CHUNK_CLUSTER_LIMIT][3];
     for (uint32_t b = chunk->first_block; b < chunk->first_block + chunk->blocks; b++) {
@@ -97,5 +98,5 @@ static void project_chunk(equations *equations, uint32_t number, worker *worker)
     }
     double *blocks = coarse->blocks + coarse->chunk_block[number];
     memset(blocks, 0, triangle(count) * COARSE_BLOCK * sizeof *blocks);
-    WITH_SHAPE(equations, project_blocks, equations, chunk, worker->local_cluster, blocks);
+    WITH_SHAPE(equations, project_blocks, equations, chunk, worker, blocks);
 }

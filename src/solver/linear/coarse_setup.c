@@ -140,23 +140,19 @@ static uint8_t *list_chunks(equations *equations, arena *scratch, arena *arena)
                   NEW(arena, uint32_t, (size_t)layout->chunk_count *CHUNK_CLUSTER_LIMIT)};
     self->chunk_block = NEW(arena, size_t, layout->chunk_count);
     if ((scratch->failed |= arena->failed)) return NULL;
-    size_t most = 0;
-    for (const wave *wave = layout->waves; wave < layout->waves + layout->wave_count; wave++) {
-        size_t blocks = 0;
-        for (uint32_t c = wave->first_chunk; c < wave->first_chunk + wave->chunks; c++) {
-            uint32_t *list = self->of_chunk.items + self->of_chunk.begin[c];
-            const uint32_t count = clusters_of_chunk(equations, &layout->chunks[c], 0, list);
-            self->of_chunk.begin[c + 1] = self->of_chunk.begin[c] + count;
-            self->chunk_block[c] = blocks * COARSE_BLOCK;
-            blocks += triangle(count);
-            for (uint32_t a = 0; a < count; a++)
-                for (uint32_t b = 0; b < a; b++)
-                    are_joined[(triangle(list[a]) + list[b]) / 8] |=
-                        1 << (triangle(list[a]) + list[b]) % 8;
-        }
-        most = MAX(most, blocks);
+    size_t blocks = 0;
+    for (uint32_t c = 0; c < layout->chunk_count; c++) {
+        uint32_t *list = self->of_chunk.items + self->of_chunk.begin[c];
+        const uint32_t count = clusters_of_chunk(equations, &layout->chunks[c], 0, list);
+        self->of_chunk.begin[c + 1] = self->of_chunk.begin[c] + count;
+        self->chunk_block[c] = blocks * COARSE_BLOCK;
+        blocks += triangle(count);
+        for (uint32_t a = 0; a < count; a++)
+            for (uint32_t b = 0; b < a; b++)
+                are_joined[(triangle(list[a]) + list[b]) / 8] |=
+                    1 << (triangle(list[a]) + list[b]) % 8;
     }
-    self->blocks = NEW(arena, double, most *COARSE_BLOCK);
+    self->blocks = NEW(arena, double, blocks *COARSE_BLOCK);
     team_merge(equations->team, are_joined, bytes);
     return are_joined;
 }

@@ -124,19 +124,19 @@ KERNEL void store_links(link_shape shape, const real_lanes *z, const row_link *l
 
 /* Z = E L^-T for each link of a run, and their sum of Z y. */
 KERNEL void eliminate_run(link_shape shape, equations *equations, const run *run,
-                          const lanes *coupling, lanes *scratch)
+                          const lanes *coupling, const worker *worker)
 {
     const layout *layout = &equations->layout;
     const int size = shape.size, entries = (int)triangle(size),
               used = (int)layout->stations[run->station].width;
-    lanes *correction = scratch;
+    lanes *scratch = worker->link_scratch, *correction = scratch;
     real_lanes *z = (real_lanes *)(scratch + shape.width);
     memset(correction, 0, shape.width * sizeof *correction);
     if (used < shape.width || shape.stride > shape.width) memset(z, 0, shape.record * sizeof *z);
     const double *block_records = equations->block_records;
     const uint32_t *blocks = layout->slot_block + (size_t)run->first_pack * LANES;
     const row_link *links = layout->row_links + run->first_link;
-    real *store = links_of(equations, shape);
+    real *store = links_of(worker, shape);
 
     for (uint32_t slot = 0, slots = run->links; slot < slots;
          slot += LANES, coupling += shape.width * size) {
@@ -159,8 +159,8 @@ KERNEL void eliminate_run(link_shape shape, equations *equations, const run *run
         }
         store_links(shape, z, links + slot, slots - slot, store);
     }
-    const gram_record out = gram_record_at(equations->run_records + run->record,
-                                           layout->groups[run->group].column_count);
+    const gram_record out =
+        gram_record_at(worker->run_records + run->record, layout->groups[run->group].column_count);
     for (int c = 0; c < used; c++)
         out.correction[c] = lanes_sum(correction[c]);
 }
@@ -172,16 +172,16 @@ KERNEL void eliminate_runs(link_shape shape, equations *equations, const chunk *
         const run *run = &equations->layout.runs[chunk->first_run + r];
         const size_t pack = run->first_pack - chunk->first_pack;
         eliminate_run(shape, equations, run,
-                      worker->sums.couplings + pack * shape.width * shape.size,
-                      worker->link_scratch);
+                      worker->sums.couplings + pack * shape.width * shape.size, worker);
     }
 }
 
-static void gather_common_columns(const equations *equations, const chunk *chunk)
+static void gather_common_columns(const equations *equations, const chunk *chunk,
+                                  const worker *worker)
 {
     const layout *layout = &equations->layout;
     const link_shape shape = shape_in(equations);
-    real *z = links_of(equations, shape);
+    real *z = links_of(worker, shape);
     for (int top = 0; top < layout->common_width; top += WIDE) {
         wide is_common;
         for (int lane = 0; lane < WIDE; lane++)
@@ -209,6 +209,6 @@ static double eliminate(equations *equations, const chunk *chunk, worker *worker
             ? factor_blocks(3, equations, chunk, worker->sums.blocks)
             : factor_blocks(ELIMINATED_SIZE_LIMIT, equations, chunk, worker->sums.blocks);
     WITH_SHAPE(equations, eliminate_runs, equations, chunk, worker);
-    gather_common_columns(equations, chunk);
+    gather_common_columns(equations, chunk, worker);
     return decrement;
 }

@@ -14,6 +14,8 @@
 #include "solver/backend/backend.h"
 #include "solver/linear/coarse.h"
 
+#include <stdatomic.h>
+
 typedef struct worker {
     evaluator evaluator;
     chunk_sums sums;
@@ -21,6 +23,10 @@ typedef struct worker {
     lanes *link_scratch;
     void *sums_scratch; /* one row of Z Z', or for PCG a vector for each station */
     void **sums_of_station;
+    void *links; /* Z from `first_link` on, and the records of its runs: shared unless the layout
+                    streams */
+    uint32_t first_link;
+    double *run_records;
     uint8_t *local_cluster; /* by station: its place among those of the chunk */
 } worker;
 
@@ -63,8 +69,8 @@ struct equations {
     double *run_records, *station_records;
     double *block_records; /* see block_record_size() */
     double *block_scales;
-    void *links;      /* Z */
-    const wave *wave; /* whose Z that is */
+    void *links;        /* Z; like `run_records`, the first worker's */
+    atomic_uint *turns; /* by station: how many waves have added to its row */
 
     /* The reduced system's vectors. The first three lie together. */
     double *gradient, *diagonal, *right, *scales, *damping, *step;

@@ -90,7 +90,7 @@ KERNEL void multiply_row(link_shape shape, equations *equations, const row_part 
 
     const bool diagonal_only = equations->linear_solver == LINEAR_SCHUR_PCG;
     const int common = layout->common_width;
-    const real *z = links_of(equations, shape);
+    const real *z = links_of(worker, shape);
     const uint32_t *link_station = layout->link_station;
     const row_link *link = layout->row_links + row->first_link;
     for (uint32_t done = 0, links = row->links; done < links; done++, link++) {
@@ -118,10 +118,10 @@ KERNEL void multiply_row(link_shape shape, equations *equations, const row_part 
                              link_station, sums_of);
         }
         if ((done + 1) % LINKS_PER_FLUSH) continue;
-        flush_sums(shape, sums, count, blocks, row->is_first && done < LINKS_PER_FLUSH);
+        flush_sums(shape, sums, count, blocks, row->turn == 0 && done < LINKS_PER_FLUSH);
         memset(sums, 0, count * sum_size * sizeof *sums);
     }
-    flush_sums(shape, sums, count, blocks, row->is_first && row->links < LINKS_PER_FLUSH);
+    flush_sums(shape, sums, count, blocks, row->turn == 0 && row->links < LINKS_PER_FLUSH);
 }
 
 static void multiply_pairs(equations *equations, const row_part *row, worker *worker)

@@ -28,9 +28,9 @@ KERNEL link_shape shape_in(const equations *equations)
 }
 
 /* Indexed by the links' numbers, of which only those of the current wave are there. */
-KERNEL real *links_of(const equations *equations, link_shape shape)
+KERNEL real *links_of(const worker *worker, link_shape shape)
 {
-    return (real *)equations->links - equations->wave->first_link * shape.record;
+    return (real *)worker->links - worker->first_link * shape.record;
 }
 
 /* Calls kernel(shape, ...), specialised for a pose with no, two or three lens parameters. */

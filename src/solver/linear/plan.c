@@ -60,7 +60,7 @@ static double fixed_bytes(const equations *equations, const arena *arena)
            sizeof(double) * (2.0 * (double)layout->state_size + (double)layout->run_records_size +
                              (double)layout->station_records_size +
                              (double)layout->eliminated_count * (block_record_size(size) + size)) +
-           entry_bytes(equations) * layout->wave_links *
+           (1 + layout->streams) * entry_bytes(equations) * layout->wave_links *
                link_size(layout->station_width, size, LANES);
 }
 
@@ -113,11 +113,12 @@ static bool dense_is_cheap(const planner *self)
                       pow(self->layout->column_count, 2) / 2) <= self->settings->memory_limit;
 }
 
-static double price(const planner *self, double time, double bytes)
+/* A direct solver has a larger `allowance`, since its bytes are those of the worst case. */
+static double price(const planner *self, double time, double bytes, double allowance)
 {
     const double fixed = self->load.fixed_bytes;
     const bool is_lean =
-        !self->layout->streams || bytes - fixed <= fmax(LEAN_SHARE * fixed, LEAN_BYTES);
+        !self->layout->streams || bytes - fixed <= fmax(LEAN_SHARE * fixed, LEAN_BYTES) * allowance;
     return bytes > self->settings->memory_limit
                ? INFINITY
                : (self->load.common_time + time) * (is_lean ? 1 : 2);
@@ -134,7 +135,7 @@ static double pcg_price(const planner *self, bool is_explicit, double iterations
     return WORTH_OF_AN_EXACT_STEP * price(self,
                                           is_explicit * load->pairs_time +
                                               NS_PER_COARSE_LINK * load->links + iterations * pass,
-                                          bytes_with(self, pairs, 0));
+                                          bytes_with(self, pairs, 0), 1);
 }
 
 static void find_pairs(planner *self, pair_rule rule, arena *arena)
@@ -185,7 +186,7 @@ static linear_solver choose(planner *self, arena *arena)
                  formed = pcg_price(self, true, iterations),
                  direct = price(
                      self, self->load.pairs_time + factor_time(self, self->tree.multiplications),
-                     bytes_with(self, self->load.pairs, self->tree.entries));
+                     bytes_with(self, self->load.pairs, self->tree.entries), 3);
     if (!may_iterate || direct < fmin(implicit, formed))
         return dense ? LINEAR_SCHUR_DENSE : LINEAR_SCHUR_SPARSE;
     return formed < implicit ? LINEAR_SCHUR_PCG_EXPLICIT : LINEAR_SCHUR_PCG;

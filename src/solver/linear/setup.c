@@ -67,7 +67,7 @@ static void allocate(equations *equations, arena *arena)
     equations->state = NEW(arena, double, layout->state_size);
     equations->trial = NEW(arena, double, layout->state_size);
     equations->blocked = NEW(arena, bool, layout->state_size);
-    equations->run_records = NEW(arena, double, layout->run_records_size);
+    equations->turns = NEW(arena, atomic_uint, layout->station_count);
     equations->station_records = NEW(arena, double, layout->station_records_size);
     equations->block_records =
         NEW(arena, double, (size_t)layout->eliminated_count *block_record_size(size));
@@ -86,8 +86,17 @@ static void allocate(equations *equations, arena *arena)
     if (is_iterative(equations)) prepare_pcg(equations, arena);
     equations->pair_blocks =
         NEW(arena, double, (size_t)equations->pairs.begin[layout->station_count] * width * width);
-    equations->links =
-        arena_array(arena, layout->wave_links, EITHER_PRECISION(link_size, width, size));
+    for (int i = 0; i < pool_size(equations->pool) && !arena->failed; i++) {
+        worker *worker = &equations->workers[i];
+        const bool has_own = i == 0 || layout->streams;
+        worker->run_records =
+            has_own ? NEW(arena, double, layout->run_records_size) : equations->run_records;
+        worker->links = has_own ? arena_array(arena, layout->wave_links,
+                                              EITHER_PRECISION(link_size, width, size))
+                                : equations->links;
+        equations->run_records = equations->workers[0].run_records;
+        equations->links = equations->workers[0].links;
+    }
 }
 
 /* Of a factor with a block of its own: the least that the layout takes, and about all that it needs
@@ -134,7 +143,7 @@ rayfit_status equations_init(equations *equations, const problem *problem,
                                     .backend = ISA_PICK(backend_kernels, settings->isa)};
     TRY(lay_out(equations, problem, settings, arena, error));
     const layout *layout = &equations->layout;
-    equations->wave = layout->waves;
+
     equations->size = (solver_size){
         team_count(settings->team, layout->residuals),
         team_count(settings->team, layout->unknowns - layout->column_count) + layout->column_count};
@@ -142,7 +151,8 @@ rayfit_status equations_init(equations *equations, const problem *problem,
         team_count(settings->team, layout_links(layout)) >= SINGLE_PRECISION_LINKS &&
         !settings->double_only && settings->backend == BACKEND_STATIC && layout->links_each_factor;
     TRY(plan_linear_solver(equations, settings, arena, error));
-    equations->loose_pcg = is_iterative(equations);
+    /* With S formed, iterations cost too little to spare. */
+    equations->loose_pcg = equations->linear_solver == LINEAR_SCHUR_PCG;
     init_workers(equations, settings->backend, arena);
     allocate(equations, arena);
     return arena->failed ? FAIL_MEMORY(error) : team_status(settings->team, error);

@@ -2,6 +2,8 @@
 #include "solver/linear/pcg.h"
 #include "solver/linear/schur.h"
 
+#include <sched.h>
+
 /* In single precision S is off by about 1e-7 of its diagonal, so the kept blocks need at least this
  * much damping. A step is tight while that floor holds back only a small share of its decrease. */
 #define FIRST_DAMPING_FLOOR 3e-7
@@ -17,14 +19,14 @@
 static void eliminate_chunk(void *context, size_t task, int number)
 {
     equations *equations = context;
-    const uint32_t own = equations->wave->first_chunk + (uint32_t)task;
+    const uint32_t own = (uint32_t)task;
     const chunk *chunk = &equations->layout.chunks[own];
     worker *worker = &equations->workers[number];
     /* Couplings of single factors are too many to keep, so a rejected step evaluates them again. */
     const bool current = equations->is_linearized && !equations->layout.links_each_factor;
 
-    equations->backend->linearize(&worker->evaluator, chunk, equations->state,
-                                  equations->run_records, current, &worker->sums);
+    equations->backend->linearize(&worker->evaluator, chunk, equations->state, worker->run_records,
+                                  current, &worker->sums);
     equations->chunk_results[own].decrement =
         chunk->blocks ? equations->schur->eliminate(equations, chunk, worker) : 0;
     if (equations->coarse.cluster_count) equations->schur->project_chunk(equations, own, worker);
@@ -36,25 +38,61 @@ static void add_to(double *sum, const double *term, size_t count)
         sum[i] += term[i];
 }
 
-static void sum_station(void *context, size_t task, int worker)
+static void add_row_part(equations *equations, const row_part *row, worker *worker)
 {
-    equations *equations = context;
     const layout *layout = &equations->layout;
-    const row_part *row = &equations->wave->rows[task];
+
     const station *station = &layout->stations[row->station];
     const gram_record sum = station_record(equations, station);
-    if (row->is_first)
+    if (row->turn == 0)
         memset(sum.gradient, 0, gram_record_size((int)station->width) * sizeof(double));
     for (uint32_t r = row->first_run; r < row->first_run + row->runs; r++) {
         const run *run = &layout->runs[layout->station_runs.items[r]];
-        const gram_record term = gram_record_at(equations->run_records + run->record,
+        const gram_record term = gram_record_at(worker->run_records + run->record,
                                                 layout->groups[run->group].column_count);
         add_to(sum.gradient, term.gradient, station->width);
         add_to(sum.correction, term.correction, station->width);
         add_to(sum.gram, term.gram, triangle(station->width));
     }
-    if (layout->eliminated_count)
-        equations->schur->multiply_pairs(equations, row, &equations->workers[worker]);
+    if (layout->eliminated_count) equations->schur->multiply_pairs(equations, row, worker);
+}
+
+static void sum_station(void *context, size_t task, int worker)
+{
+    equations *equations = context;
+    add_row_part(equations, &equations->layout.waves->rows[task], &equations->workers[worker]);
+}
+
+/* One thread makes a wave's Z and uses it up, so that it never leaves that core's caches. Waves add
+ * to a row in turn, which keeps the bits the same. An earlier wave has always been begun. */
+static void pass_wave(void *context, size_t task, int number)
+{
+    equations *equations = context;
+    const wave *wave = &equations->layout.waves[task];
+    worker *worker = &equations->workers[number];
+    worker->first_link = wave->first_link;
+    for (uint32_t c = 0; c < wave->chunks; c++)
+        eliminate_chunk(equations, wave->first_chunk + c, number);
+    for (const row_part *row = wave->rows; row < wave->rows + wave->row_count; row++) {
+        atomic_uint *turn = &equations->turns[row->station];
+        while (atomic_load_explicit(turn, memory_order_acquire) != row->turn)
+            sched_yield();
+        add_row_part(equations, row, worker);
+        atomic_store_explicit(turn, row->turn + 1, memory_order_release);
+    }
+}
+
+static void eliminate_all(equations *equations)
+{
+    const layout *layout = &equations->layout;
+    if (layout->streams) {
+        for (uint32_t s = 0; s < layout->station_count; s++)
+            atomic_store_explicit(&equations->turns[s], 0, memory_order_relaxed);
+        pool_run(equations->pool, layout->wave_count, pass_wave, equations);
+    } else if (layout->wave_count) {
+        pool_run(equations->pool, layout->chunk_count, eliminate_chunk, equations);
+        pool_run(equations->pool, layout->waves->row_count, sum_station, equations);
+    }
 }
 
 static void hold_at_bounds(equations *equations)
@@ -110,12 +148,7 @@ static void reduce(equations *equations)
         equations->workers[i].evaluator.curvature_floor = equations->curvature_floor;
     const bool has_coarse = equations->coarse.cluster_count;
     if (has_coarse) coarse_begin(equations);
-    for (uint32_t w = 0; w < equations->layout.wave_count; w++) {
-        const wave *wave = equations->wave = &equations->layout.waves[w];
-        pool_run(equations->pool, wave->chunks, eliminate_chunk, equations);
-        pool_run(equations->pool, wave->row_count, sum_station, equations);
-        if (has_coarse) coarse_add_wave(equations, wave);
-    }
+    eliminate_all(equations);
     if (has_coarse) coarse_finish(equations);
     gather_vectors(equations);
     equations->is_linearized = equations->has_scales = true;
