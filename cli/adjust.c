@@ -81,8 +81,8 @@ static rayfit_status prepare_job(invocation *call)
 
 static rayfit_status read_inputs(invocation *call, rayfit_reconstruction **scene)
 {
-    rayfit_status status =
-        rayfit_reconstruction_read_share(call->inputs[0], call->team, scene, &call->error);
+    rayfit_status status = rayfit_reconstruction_read_share(call->inputs[0], call->options,
+                                                            call->team, scene, &call->error);
     if (status == RAYFIT_OK && call->output)
         status =
             rayfit_reconstruction_check_output(*scene, call->output, call->options, &call->error);

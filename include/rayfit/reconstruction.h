@@ -59,8 +59,10 @@ RAYFIT_API rayfit_status rayfit_reconstruction_read(const char *path, rayfit_rec
 /** Every rank reads the same COLMAP folder or BAL file, and gets all cameras and images but only
  *  some points, with their observations. From then on, all ranks must pass their shares to the same
  *  functions in the same order, and all get the same status and message. `team` is copied; with
- * NULL or one rank this is the function above. */
-RAYFIT_API rayfit_status rayfit_reconstruction_read_share(const char *path, const rayfit_team *team,
+ *  NULL or one rank this is the function above, but for obeying the option "threads". */
+RAYFIT_API rayfit_status rayfit_reconstruction_read_share(const char *path,
+                                                          const rayfit_options *options,
+                                                          const rayfit_team *team,
                                                           rayfit_reconstruction **out,
                                                           rayfit_error *error);
 

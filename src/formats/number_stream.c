@@ -126,3 +126,72 @@ rayfit_status stream_skip(number_stream *stream, int count, rayfit_error *error)
     }
     return RAYFIT_OK;
 }
+
+static void parse_piece(void *context, size_t task, int worker)
+{
+    (void)worker;
+    stream_piece *out = &((number_stream *)context)->pieces[task], piece = *out;
+    const char *at = piece.begin;
+    while (at < piece.end) {
+        if (*at == ' ' || *at == '\n' || *at == '\t' || (*at == '\r' && at[1] == '\n')) {
+            piece.lines += *at++ == '\n';
+            continue;
+        }
+        uint32_t digits = 0;
+        const char *end = at;
+        for (; *end >= '0' && *end <= '9' && end < at + 9; end++)
+            digits = 10 * digits + (uint32_t)(*end - '0');
+        double value = digits;
+        if (end == at || !ends_word(*end))
+            end = decimal_scan(at, MIN(piece.end, at + LONGEST_WORD - 1), &value);
+        if (!end || !ends_word(*end) || !isfinite(value)) break;
+        piece.values[piece.count++] = value;
+        at = end;
+    }
+    piece.is_whole = at == piece.end;
+    *out = piece;
+}
+
+static void cut_pieces(number_stream *stream)
+{
+    const size_t size = (size_t)(stream->end - stream->at);
+    const char *begin = stream->at;
+    for (size_t k = 0; k < STREAM_PIECES; k++) {
+        const char *limit = stream->at + (k + 1) * size / STREAM_PIECES,
+                   *line_end = memrchr(begin, '\n', (size_t)(limit - begin)),
+                   *end = line_end ?: begin;
+        /* A number and what ends it take two bytes at least. */
+        stream->pieces[k] =
+            (stream_piece){begin, end, stream->values + (begin - stream->at) / 2 + k};
+        begin = end;
+    }
+}
+
+size_t stream_records(number_stream *stream, thread_pool *pool, size_t size, size_t most,
+                      record_taker take, void *context)
+{
+    cut_pieces(stream);
+    pool_run(pool, STREAM_PIECES, parse_piece, stream);
+    /* Here a record may span pieces, so their numbers are joined up. */
+    size_t count = 0;
+    const stream_piece *piece = stream->pieces;
+    for (;
+         piece < stream->pieces + STREAM_PIECES && (piece == stream->pieces || piece[-1].is_whole);
+         piece++) {
+        memmove(stream->values + count, piece->values, piece->count * sizeof *piece->values);
+        count += piece->count;
+    }
+    const size_t taken = take(context, stream->values, MIN(count / size, most));
+    size_t words = taken * size;
+    for (piece = stream->pieces; words > piece->count; words -= piece++->count) {
+        stream->at = piece->end;
+        stream->line += piece->lines;
+    }
+    for (; words > 0; words--) {
+        for (; ends_word(*stream->at); stream->at++)
+            stream->line += *stream->at == '\n';
+        while (!ends_word(*stream->at))
+            stream->at++;
+    }
+    return taken;
+}

@@ -86,7 +86,7 @@ rayfit_status source_read(source *source, char *buffer, size_t room, size_t *siz
 rayfit_status source_read_rest(source *source, size_t limit, char **text, size_t *size,
                                rayfit_error *error)
 {
-    for (size_t room = MIN(1 << 16, limit + 1);; room = MIN(2 * room, limit + 1)) {
+    for (size_t room = MIN(*size + (1 << 16), limit + 1);; room = MIN(2 * room, limit + 1)) {
         char *larger = realloc(*text, room + 1);
         if (!larger) return FAIL_MEMORY(error);
         *text = larger;

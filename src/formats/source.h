@@ -24,7 +24,7 @@ rayfit_status source_read(source *source, char *buffer, size_t room, size_t *siz
 rayfit_status read_text(const char *path, size_t limit, char **out, size_t *size,
                         rayfit_error *error);
 
-/* Adds all that is left to `*text`, which is from malloc() and has `*size` bytes, at most 65,535.
+/* Adds all that is left to `*text`, which is from malloc() and has `*size` bytes.
  */
 rayfit_status source_read_rest(source *source, size_t limit, char **text, size_t *size,
                                rayfit_error *error);

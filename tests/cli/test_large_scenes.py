@@ -50,6 +50,22 @@ def test_threads_change_no_byte_of_a_streamed_solve(flight, tmp_path):
     assert np.array_equal(read_bal(tmp_path / "3.txt")[0], read_bal(flight)[0])
 
 
+@pytest.mark.parametrize(
+    "fault", ["# a remark", "", "7 7 1.0 nan", "7 99999 1 1", "7.5 1 1 1", "1\r2 3 x"]
+)
+def test_threads_read_a_file_as_one_does(flight, tmp_path, fault):
+    lines = flight.read_text().splitlines()
+    lines.insert(70001, fault)
+    (tmp_path / "in.txt").write_bytes("\r\n".join(lines).encode())
+    ends = []
+    for threads in 1, 3:
+        out = tmp_path / f"{threads}.txt"
+        done = run("convert", tmp_path / "in.txt", out, "--threads", threads, status=(0, 1))
+        ends.append(done.stderr or out.read_text())
+    assert ends[0] == ends[1]
+    assert ("line 7000" in ends[0]) == fault[:1].isdigit()
+
+
 def test_a_time_limit_gives_the_result_so_far(flight, tmp_path):
     flags = "--time-limit", 0, "--checkpoint", tmp_path / "state", "-o", tmp_path / "out.txt"
     result = report("adjust", flight, *flags)

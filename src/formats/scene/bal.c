@@ -10,38 +10,79 @@ typedef struct reader {
     uint64_t points;
     uint32_t rank, ranks;
     size_t room; /* for observations */
+    thread_pool *pool;
+    size_t next; /* the item of the present section */
 } reader;
 
-static rayfit_status read_observation(const reader *self, size_t i, rayfit_error *error)
+static bool is_index(double value, uint64_t limit)
 {
-    (void)i;
+    return value >= 0 && value < (double)limit && value == (double)(int64_t)value;
+}
+
+/* The place of a point among this rank's, or NOT_FOUND. */
+static uint32_t own_place(const reader *self, uint32_t point)
+{
+    return self->ranks == 1                    ? point
+           : point % self->ranks == self->rank ? point / self->ranks
+                                               : NOT_FOUND;
+}
+
+static size_t take_observations(void *context, const double *values, size_t count)
+{
+    const reader *self = context;
     rayfit_reconstruction *scene = self->scene;
+    size_t i = 0;
+    for (;
+         i < count && is_index(values[0], scene->image_count) && is_index(values[1], self->points);
+         i++, values += 4) {
+        const uint32_t own = own_place(self, (uint32_t)values[1]);
+        if (own == NOT_FOUND) continue;
+        if (scene->observation_count == self->room) break;
+        const size_t at = scene->observation_count++;
+        scene->observation_image[at] = (uint32_t)values[0];
+        scene->observation_point[at] = own;
+        scene->observation_pixel[2 * at] = values[2];
+        scene->observation_pixel[2 * at + 1] = -values[3];
+    }
+
+    return i;
+}
+
+static size_t take_points(void *context, const double *values, size_t count)
+{
+    const reader *self = context;
+    for (size_t i = 0; i < count; i++) {
+        const uint32_t own = own_place(self, (uint32_t)(self->next + i));
+        if (own != NOT_FOUND)
+            memcpy(point_at(self->scene, own), values + 3 * i, 3 * sizeof *values);
+    }
+    return count;
+}
+
+static rayfit_status read_observation(reader *self, rayfit_error *error)
+{
     uint64_t image = 0, point = 0;
     const char *part = "camera index";
-    rayfit_status status = stream_index(self->stream, scene->image_count, &image, error);
+    rayfit_status status = stream_index(self->stream, self->scene->image_count, &image, error);
     if (status == RAYFIT_OK) {
         part = "point index";
         status = stream_index(self->stream, self->points, &point, error);
     }
-    if (status == RAYFIT_OK) part = "pixel";
-    const uint32_t own = self->ranks == 1 ? (uint32_t)point : (uint32_t)point / self->ranks;
-    if (status == RAYFIT_OK && own * self->ranks + self->rank != point) {
-        status = stream_skip(self->stream, 2, error);
-    } else if (status == RAYFIT_OK) {
-        const size_t at = scene->observation_count++;
-        if (at == self->room)
-            return FAIL(error, RAYFIT_ERR_INPUT, "one rank would have more than %zu; use more", at);
-        scene->observation_image[at] = (uint32_t)image;
-        scene->observation_point[at] = own;
-        status = stream_numbers(self->stream, 2, scene->observation_pixel + 2 * at, error);
-        scene->observation_pixel[2 * at + 1] *= -1;
+    double values[4] = {(double)image, (double)point};
+    if (status == RAYFIT_OK) {
+        part = "pixel";
+        status = own_place(self, (uint32_t)point) == NOT_FOUND
+                     ? stream_skip(self->stream, 2, error)
+                     : stream_numbers(self->stream, 2, values + 2, error);
     }
     if (status != RAYFIT_OK) error_prefix(error, "%s", part);
-    return status;
+    if (status != RAYFIT_OK || take_observations(self, values, 1)) return status;
+    return FAIL(error, RAYFIT_ERR_INPUT, "one rank would have more than %zu; use more", self->room);
 }
 
-static rayfit_status read_camera(const reader *self, size_t i, rayfit_error *error)
+static rayfit_status read_camera(reader *self, rayfit_error *error)
 {
+    const size_t i = self->next;
     rayfit_reconstruction *scene = self->scene;
     double values[9];
     TRY(stream_numbers(self->stream, 9, values, error));
@@ -54,22 +95,33 @@ static rayfit_status read_camera(const reader *self, size_t i, rayfit_error *err
     return RAYFIT_OK;
 }
 
-static rayfit_status read_point(const reader *self, size_t i, rayfit_error *error)
+static rayfit_status read_point(reader *self, rayfit_error *error)
 {
-    return i % self->ranks == self->rank
-               ? stream_numbers(self->stream, 3, point_at(self->scene, i / self->ranks), error)
-               : stream_skip(self->stream, 3, error);
+    const uint32_t own = own_place(self, (uint32_t)self->next);
+    return own == NOT_FOUND ? stream_skip(self->stream, 3, error)
+                            : stream_numbers(self->stream, 3, point_at(self->scene, own), error);
 }
 
-static rayfit_status read_section(const reader *self, const char *item, size_t count,
-                                  rayfit_status (*read)(const reader *, size_t, rayfit_error *),
-                                  rayfit_error *error)
+/* Threads read the plain stretches, and the rest goes one item at a time. */
+static rayfit_status read_section(reader *self, const char *item, size_t count,
+                                  rayfit_status (*read)(reader *, rayfit_error *), size_t size,
+                                  record_taker take, rayfit_error *error)
 {
-    for (size_t i = 0; i < count; i++) {
-        const rayfit_status status = read(self, i, error);
+    enum { WORTH_THREADS = 1000, PAUSE = 20000 };
+    size_t try_from = take && pool_size(self->pool) > 1 ? 0 : SIZE_MAX;
+    for (self->next = 0; self->next < count; self->next++) {
+        if (self->next >= try_from && count - self->next > WORTH_THREADS &&
+            self->stream->end - self->stream->at > 32 * WORTH_THREADS) {
+            const size_t taken =
+                stream_records(self->stream, self->pool, size, count - self->next - 1, take, self);
+            self->next += taken;
+            try_from = self->next +
+                       (self->stream->end - self->stream->at > 32 * WORTH_THREADS ? PAUSE : 0);
+        }
+        const rayfit_status status = read(self, error);
         if (status == RAYFIT_OK) continue;
         error_prefix(error, "line %zu: %s %zu of the %zu that the header claims",
-                     self->stream->line, item, i + 1, count);
+                     self->stream->line, item, self->next + 1, count);
         return status;
     }
     return RAYFIT_OK;
@@ -105,8 +157,8 @@ static rayfit_status number_points(const reader *self, rayfit_error *error)
     return RAYFIT_OK;
 }
 
-rayfit_status read_bal(number_stream *stream, const team *team, rayfit_reconstruction **out,
-                       rayfit_error *error)
+rayfit_status read_bal(number_stream *stream, const team *team, thread_pool *pool,
+                       rayfit_reconstruction **out, rayfit_error *error)
 {
     const uint32_t rank = (uint32_t)team_rank(team), ranks = (uint32_t)team_size(team);
     uint64_t counts[3];
@@ -123,10 +175,11 @@ rayfit_status read_bal(number_stream *stream, const team *team, rayfit_reconstru
             stream->line, (size_t)counts[0], (size_t)counts[1], (size_t)counts[2]);
     scene->source->format = FORMAT_BAL;
     scene->observation_count = 0;
-    const reader self = {stream, scene, counts[1], rank, ranks, room};
-    TRY(read_section(&self, "observation", counts[2], read_observation, error));
-    TRY(read_section(&self, "camera", counts[0], read_camera, error));
-    TRY(read_section(&self, "point", counts[1], read_point, error));
+    reader self = {stream, scene, counts[1], rank, ranks, room, pool};
+    TRY(read_section(&self, "observation", counts[2], read_observation, 4, take_observations,
+                     error));
+    TRY(read_section(&self, "camera", counts[0], read_camera, 0, NULL, error));
+    TRY(read_section(&self, "point", counts[1], read_point, 3, take_points, error));
     if (team) TRY(number_points(&self, error));
     bool more = false;
     TRY(stream_seek(stream, &more, error));

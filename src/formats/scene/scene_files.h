@@ -27,8 +27,8 @@ rayfit_status write_bundler_names(const char *path, const rayfit_reconstruction 
 rayfit_status read_colmap_cameras(const char *path, rayfit_reconstruction *scene,
                                   rayfit_error *error);
 
-rayfit_status read_bal(number_stream *stream, const team *team, rayfit_reconstruction **out,
-                       rayfit_error *error);
+rayfit_status read_bal(number_stream *stream, const team *team, thread_pool *pool,
+                       rayfit_reconstruction **out, rayfit_error *error);
 void read_bundler(cursor *cursor, rayfit_reconstruction *scene);
 void read_nvm(cursor *cursor, rayfit_reconstruction *scene);
 void read_g2o(cursor *cursor, rayfit_reconstruction *scene);

@@ -2,6 +2,7 @@
 #include "formats/scene/scene_files.h"
 
 #include "base/random.h"
+#include "model/options.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -20,14 +21,22 @@ static file_format format_of(const char *text)
     return FORMAT_BAL;
 }
 
-static rayfit_status read_stream(number_stream *stream, const char *path, const team *team,
+static rayfit_status read_stream(number_stream *stream, const char *path,
+                                 const rayfit_options *options, const team *team,
                                  rayfit_reconstruction **out, rayfit_error *error)
 {
     TRY(stream_open(stream, path, error));
     const file_format format = format_of(stream->at);
     if (strncmp(stream->at, "ply", 3) == 0)
         return FAIL(error, RAYFIT_ERR_INPUT, "a PLY file has no cameras, and can only be written");
-    if (format == FORMAT_BAL) return read_bal(stream, team, out, error);
+    if (format == FORMAT_BAL) {
+        rayfit_options defaults;
+        thread_pool *pool = options_task_pool(options_or_defaults(options, &defaults),
+                                              (size_t)(stream->end - stream->at) >> 14);
+        const rayfit_status status = read_bal(stream, team, pool, out, error);
+        pool_destroy(pool);
+        return status;
+    }
     if (team)
         return FAIL(error, RAYFIT_ERR_INPUT,
                     "several ranks can share only a COLMAP model or a BAL file; convert it first");
@@ -51,12 +60,12 @@ static rayfit_status read_stream(number_stream *stream, const char *path, const 
                                                            : status;
 }
 
-static rayfit_status read_file(const char *path, const team *team, rayfit_reconstruction **out,
-                               rayfit_error *error)
+static rayfit_status read_file(const char *path, const rayfit_options *options, const team *team,
+                               rayfit_reconstruction **out, rayfit_error *error)
 {
     number_stream *stream = calloc(1, sizeof *stream);
     if (!stream) return FAIL_MEMORY(error);
-    const rayfit_status status = read_stream(stream, path, team, out, error);
+    const rayfit_status status = read_stream(stream, path, options, team, out, error);
     source_close(&stream->source);
     free(stream);
     if (status != RAYFIT_OK) error_prefix(error, "%s", path);
@@ -70,14 +79,15 @@ static bool is_colmap_file(const char *path)
     return find_word(strrchr(path, '/') ? strrchr(path, '/') + 1 : path, names) >= 0;
 }
 
-static rayfit_status read_any(const char *path, team *team, rayfit_reconstruction **out,
-                              rayfit_error *error)
+static rayfit_status read_any(const char *path, const rayfit_options *options, team *team,
+                              rayfit_reconstruction **out, rayfit_error *error)
 {
     if (is_colmap_file(path))
         return FAIL(error, RAYFIT_ERR_INPUT,
                     "%s: this is one part of a COLMAP model; give its folder", path);
     struct stat kind;
-    if (stat(path, &kind) != 0 || !S_ISDIR(kind.st_mode)) return read_file(path, team, out, error);
+    if (stat(path, &kind) != 0 || !S_ISDIR(kind.st_mode))
+        return read_file(path, options, team, out, error);
     *out = reconstruction_create(NULL);
     return *out ? read_colmap(path, team, *out, error) : FAIL_MEMORY(error);
 }
@@ -113,13 +123,14 @@ static rayfit_status settle_share(const char *path, rayfit_reconstruction *scene
                : RAYFIT_OK;
 }
 
-rayfit_status rayfit_reconstruction_read_share(const char *path, const rayfit_team *team,
-                                               rayfit_reconstruction **out, rayfit_error *error)
+rayfit_status rayfit_reconstruction_read_share(const char *path, const rayfit_options *options,
+                                               const rayfit_team *team, rayfit_reconstruction **out,
+                                               rayfit_error *error)
 {
     if (out) *out = NULL;
     if (!path || !out) return FAIL(error, RAYFIT_ERR_ARGUMENT, "a null argument");
     struct team storage, *ranks = team_open(team, &storage);
-    rayfit_status status = read_any(path, ranks, out, error);
+    rayfit_status status = read_any(path, options, ranks, out, error);
     if (status == RAYFIT_OK && ranks) status = settle_share(path, *out, ranks, error);
     status = team_conclude(ranks, status, error);
     if (status == RAYFIT_OK) return status;
@@ -131,5 +142,5 @@ rayfit_status rayfit_reconstruction_read_share(const char *path, const rayfit_te
 rayfit_status rayfit_reconstruction_read(const char *path, rayfit_reconstruction **out,
                                          rayfit_error *error)
 {
-    return rayfit_reconstruction_read_share(path, NULL, out, error);
+    return rayfit_reconstruction_read_share(path, NULL, NULL, out, error);
 }

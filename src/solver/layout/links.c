@@ -9,17 +9,85 @@ typedef struct track {
     uint32_t signature; /* the same for blocks that the same stations see */
 } track;
 
-static void survey_group(const layout *layout, const group *group, track *tracks)
+/* The factors come by station and must be listed by block, which misses the cache at every step. So
+ * threads first look up the blocks, and then each takes a range of blocks through all groups. The
+ * result does not depend on the ranges. */
+typedef struct lister {
+    layout *layout;
+    const uint32_t *groups; /* by station */
+    size_t *first;          /* in `blocks`, for each of those */
+    uint32_t *blocks;       /* of every possible link; KEPT ones are none */
+    size_t ranges;
+    track *tracks;
+    const uint32_t *number;
+    uint32_t *link_row;
+} lister;
+
+static uint32_t possible_links(const group *group)
 {
+    return group->mode == LINK_EACH_FACTOR ? group->batch->count : group->mode == LINK_WHOLE_BATCH;
+}
+
+static void look_up_blocks(void *context, size_t task, int worker)
+{
+    (void)worker;
+    const lister *self = context;
+    const layout *layout = self->layout;
+    const group *group = &layout->groups[self->groups[task]];
     const batch *batch = group->batch;
-    const uint32_t station = group->station, mark = (uint32_t)hash_mix(station + 1);
-    const bool each = group->mode == LINK_EACH_FACTOR;
-    const uint32_t *place = each ? layout->place + layout->set_first[batch->own_set] : NULL;
-    for (uint32_t i = 0; i < (each ? batch->count : 1); i++) {
-        const uint32_t block = each ? place[batch->own[batch_row(batch, i)]] : group->block;
-        if (block & KEPT) continue;
-        track *track = &tracks[block];
-        *track = (struct track){track->links + 1, station, track->signature + mark};
+    uint32_t *out = self->blocks + self->first[task];
+    if (group->mode == LINK_WHOLE_BATCH) *out = group->block;
+    if (group->mode != LINK_EACH_FACTOR) return;
+    const uint32_t *place = layout->place + layout->set_first[batch->own_set];
+    for (uint32_t i = 0, count = batch->count; i < count; i++)
+        out[i] = batch->own[batch_row(batch, i)];
+    for (uint32_t i = 0, count = batch->count; i < count; i++)
+        out[i] = place[out[i]];
+}
+
+static void renumber_blocks(void *context, size_t task, int worker)
+{
+    (void)worker;
+    const lister *self = context;
+    for (uint32_t *block = self->blocks + self->first[task],
+                  *end = self->blocks + self->first[task + 1];
+         block < end; block++)
+        if (!(*block & KEPT)) *block = self->number[*block];
+}
+
+enum { PICKED = 512 };
+
+/* Of the next few factors, those whose blocks lie in the range. */
+static uint32_t pick_factors(const lister *self, size_t range, const uint32_t *blocks,
+                             uint32_t first, uint32_t end, uint32_t out[PICKED])
+{
+    const size_t all = self->layout->eliminated_count;
+    const uint32_t low = (uint32_t)(range * all / self->ranges),
+                   span = (uint32_t)((range + 1) * all / self->ranges) - low;
+    uint32_t count = 0;
+    for (uint32_t i = first; i < MIN(first + PICKED, end); i++) {
+        out[count] = i;
+        count += blocks[i] - low < span;
+    }
+    return count;
+}
+
+static void survey_range(void *context, size_t task, int worker)
+{
+    (void)worker;
+    const lister *self = context;
+    for (uint32_t g = 0; g < self->layout->group_count; g++) {
+        const group *group = &self->layout->groups[self->groups[g]];
+        const uint32_t station = group->station, mark = (uint32_t)hash_mix(station + 1),
+                       *blocks = self->blocks + self->first[g];
+        for (uint32_t first = 0, picked[PICKED]; first < possible_links(group); first += PICKED) {
+            for (uint32_t k = 0, count = pick_factors(self, task, blocks, first,
+                                                      possible_links(group), picked);
+                 k < count; k++) {
+                track *track = &self->tracks[blocks[picked[k]]];
+                *track = (struct track){track->links + 1, station, track->signature + mark};
+            }
+        }
     }
 }
 
@@ -91,49 +159,63 @@ static void renumber(layout *layout, const uint32_t *number, const track *tracks
 }
 
 /* link_begin[b + 1] is block b's cursor here, and so ends up as the start of block b + 1. */
-static void add_links(layout *layout, uint32_t number, uint32_t *link_row)
+static void link_range(void *context, size_t task, int worker)
 {
-    const group *group = &layout->groups[number];
-    const batch *batch = group->batch;
-    if (group->mode == LINK_WHOLE_BATCH)
-        layout->link_station[layout->link_begin[group->block + 1]++] = number;
-    if (group->mode != LINK_EACH_FACTOR) return;
-    const uint32_t *place = layout->place + layout->set_first[batch->own_set];
-    for (uint32_t i = 0, count = batch->count; i < count; i++) {
-        const uint32_t row = batch_row(batch, i), block = place[batch->own[row]];
-        if (block & KEPT) continue;
-        const uint32_t link = layout->link_begin[block + 1]++;
-        layout->link_station[link] = number;
-        link_row[link] = row;
+    (void)worker;
+    const lister *self = context;
+    uint32_t *cursors = self->layout->link_begin + 1, *link_station = self->layout->link_station,
+             *link_row = self->link_row;
+    for (uint32_t g = 0; g < self->layout->group_count; g++) {
+        const uint32_t number = self->groups[g], *blocks = self->blocks + self->first[g];
+        const group *group = &self->layout->groups[number];
+        const uint32_t *rows = group->mode == LINK_EACH_FACTOR ? group->batch->rows : NULL;
+        for (uint32_t first = 0, picked[PICKED]; first < possible_links(group); first += PICKED) {
+            for (uint32_t k = 0, count = pick_factors(self, task, blocks, first,
+                                                      possible_links(group), picked);
+                 k < count; k++) {
+                const uint32_t link = cursors[blocks[picked[k]]]++;
+                link_station[link] = number;
+                link_row[link] = rows ? rows[picked[k]] : picked[k];
+            }
+        }
     }
+}
+
+static void list_with(lister *self, thread_pool *pool, arena *scratch, arena *arena)
+{
+    layout *layout = self->layout;
+    self->first = NEW(scratch, size_t, layout->group_count + 1);
+    for (uint32_t g = 0; self->first && g < layout->group_count; g++)
+        self->first[g + 1] = self->first[g] + possible_links(&layout->groups[self->groups[g]]);
+    self->blocks = NEW(scratch, uint32_t, self->first ? self->first[layout->group_count] : 0);
+    self->tracks = NEW(scratch, track, layout->eliminated_count);
+    if (scratch->failed) return;
+    thread_pool *helpers = layout->links_each_factor ? pool : NULL;
+    self->ranges = (size_t)pool_size(helpers);
+    pool_run(helpers, layout->group_count, look_up_blocks, self);
+    pool_run(helpers, self->ranges, survey_range, self);
+    self->number = order_tracks(layout, self->tracks, pool, scratch);
+    if (scratch->failed) return;
+    renumber(layout, self->number, self->tracks);
+    const uint32_t links = layout->link_begin[layout->eliminated_count + 1];
+    layout->link_station = NEW(arena, uint32_t, links + 1); /* kernels look one ahead */
+    self->link_row = NEW(arena, uint32_t, links);
+    if (arena->failed) return;
+    pool_run(helpers, layout->group_count, renumber_blocks, self);
+    pool_run(helpers, self->ranges, link_range, self);
 }
 
 const uint32_t *list_links(layout *layout, thread_pool *pool, arena *arena)
 {
-    const uint32_t count = layout->eliminated_count;
-    const buckets by_station =
-        BUCKETS_BY(arena, layout->groups, station, layout->group_count, layout->station_count);
-    layout->link_begin = NEW(arena, uint32_t, count + 2);
-    layout->eliminated = NEW(arena, block_ref, count);
-    if (arena->failed) return NULL;
+    lister self = {layout, BUCKETS_BY(arena, layout->groups, station, layout->group_count,
+                                      layout->station_count)
+                               .items};
+    layout->link_begin = NEW(arena, uint32_t, layout->eliminated_count + 2);
+    layout->eliminated = NEW(arena, block_ref, layout->eliminated_count);
     /* Fresh pages cost more than a small problem's scratch is worth. */
-    struct arena own = {0}, *scratch = layout->streams ? &own : arena;
-    track *tracks = NEW(scratch, track, count);
-    for (uint32_t i = 0; tracks && i < layout->group_count; i++) {
-        const group *group = &layout->groups[by_station.items[i]];
-        if (group->mode != LINK_NONE) survey_group(layout, group, tracks);
-    }
-    const uint32_t *number = order_tracks(layout, tracks, pool, scratch);
-    if (!scratch->failed) renumber(layout, number, tracks);
-    arena->failed |= scratch->failed;
+    struct arena own = {0};
+    if (!arena->failed) list_with(&self, pool, layout->streams ? &own : arena, arena);
+    arena->failed |= own.failed;
     arena_release(&own);
-    if (arena->failed) return NULL;
-
-    const uint32_t links = layout->link_begin[count + 1];
-    layout->link_station = NEW(arena, uint32_t, links + 1); /* kernels look one ahead */
-    uint32_t *link_row = NEW(arena, uint32_t, links);
-    if (arena->failed) return NULL;
-    for (uint32_t i = 0; i < layout->group_count; i++)
-        add_links(layout, by_station.items[i], link_row);
-    return link_row;
+    return self.link_row;
 }

@@ -92,6 +92,9 @@ typedef struct cholesky_kernels {
     bool (*factorize)(const cholesky *factor,
                       thread_pool *pool); /* false if not positive definite */
     void (*solve)(const cholesky *factor, const double *right, double *solution);
+    /* The same for a graph without edges, in the given order. */
+    void (*solve_diagonal)(const cholesky *factor, thread_pool *pool, const double *right,
+                           double *solution);
 } cholesky_kernels;
 
 ISA_DECLARE(const cholesky_kernels, cholesky_single);

@@ -230,4 +230,37 @@ static void substitute(const cholesky *factor, const double *right, double *solu
     denormals_restore(mode);
 }
 
-const cholesky_kernels REAL_VARIANT(cholesky) = {clear, factorize, substitute};
+enum { PANELS_PER_TASK = 128 };
+
+typedef struct diagonal_job {
+    const cholesky *factor;
+    const double *right;
+    double *solution;
+} diagonal_job;
+
+static void substitute_panels(void *context, size_t task, int worker)
+{
+    (void)worker;
+    const diagonal_job *job = context;
+    const cholesky *factor = job->factor;
+    const panel *first = factor->panels + task * PANELS_PER_TASK,
+                *end = factor->panels + MIN((task + 1) * PANELS_PER_TASK, factor->panel_count);
+    real *x = factor->vector;
+    for (uint32_t c = first->first; c < end[-1].first + end[-1].width; c++)
+        x[c] = (real)job->right[c];
+    for (const panel *panel = first; panel < end; panel++)
+        solve_forward(values_of(factor, panel), panel, x + panel->first);
+    for (const panel *panel = first; panel < end; panel++)
+        solve_backward(values_of(factor, panel), panel, x + panel->first);
+    for (uint32_t c = first->first; c < end[-1].first + end[-1].width; c++)
+        job->solution[c] = x[c];
+}
+
+static void substitute_diagonal(const cholesky *factor, thread_pool *pool, const double *right,
+                                double *solution)
+{
+    pool_run(pool, (factor->panel_count + PANELS_PER_TASK - 1) / PANELS_PER_TASK, substitute_panels,
+             &(diagonal_job){factor, right, solution});
+}
+
+const cholesky_kernels REAL_VARIANT(cholesky) = {clear, factorize, substitute, substitute_diagonal};

@@ -136,12 +136,23 @@ void coarse_correct(const equations *equations, const double *residual, double *
 {
     const coarse_level *self = &equations->coarse;
     const uint32_t columns = equations->layout.column_count;
-    memset(self->vector, 0, self->factor.size * sizeof *self->vector);
-    for (uint32_t c = 0; c < columns; c++)
-        for (int mode = 0; self->of_column[c] != NOT_FOUND && mode < MODES; mode++)
-            self->vector[MODES * self->of_column[c] + mode] += self->modes[c][mode] * residual[c];
+    memset(self->vector, 0, (self->factor.size + 1) * sizeof *self->vector);
+    /* The last mode is followed by a zero, which meets the next cluster's first value harmlessly.
+     */
+    for (uint32_t c = 0; c < columns;) {
+        const uint32_t cluster = self->of_column[c];
+        lanes sums[2] = {0};
+        for (; c < columns && self->of_column[c] == cluster; c++)
+            for (int half = 0; half < 2; half++)
+                sums[half] += *(const lanes *)(self->modes[c] + half * LANES) * residual[c];
+        for (int half = 0; cluster != NOT_FOUND && half < 2; half++)
+            *(lanes *)(self->vector + MODES * cluster + half * LANES) += sums[half];
+    }
     ISA_PICK(cholesky_double, equations->isa)->solve(&self->factor, self->vector, self->vector);
-    for (uint32_t c = 0; c < columns; c++)
-        for (int mode = 0; self->of_column[c] != NOT_FOUND && mode < MODES; mode++)
-            out[c] += self->modes[c][mode] * self->vector[MODES * self->of_column[c] + mode];
+    for (uint32_t c = 0; c < columns; c++) {
+        if (self->of_column[c] == NOT_FOUND) continue;
+        const lanes *modes = (const lanes *)self->modes[c],
+                    *values = (const lanes *)(self->vector + MODES * self->of_column[c]);
+        out[c] += lanes_sum(modes[0] * values[0] + modes[1] * values[1]);
+    }
 }

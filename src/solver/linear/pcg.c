@@ -4,7 +4,7 @@
 
 /* Nash and Sofer (1990): stop once the last iteration added less than this share of the average
  * iteration's decrease in the quadratic model. */
-#define LOOSE_SHARE 0.05
+#define LOOSE_SHARE 0.02
 #define TIGHT_SHARE 1e-4
 #define TIGHT_TWO_LEVEL_SHARE 0.01 /* no slow direction is left to hide behind a pause */
 enum { ITERATION_LIMIT = 1000 };
@@ -30,7 +30,8 @@ static bool iterate(equations *equations)
                                                          : TIGHT_SHARE;
     double previous = 1, decrease = 0;
     for (int iteration = 1; iteration <= ITERATION_LIMIT; iteration++) {
-        equations->cholesky->solve(&equations->factor, residual, preconditioned);
+        equations->cholesky->solve_diagonal(&equations->factor, equations->pool, residual,
+                                            preconditioned);
         if (equations->coarse.is_factored) coarse_correct(equations, residual, preconditioned);
         const double current = dot(residual, preconditioned, n);
         if (current == 0) break;
