@@ -115,6 +115,9 @@ static trial_result try_step(const loop *loop)
             return (trial_result){.cost = NAN};
         trial = equations_try_step(loop->equations, 1);
     }
+    if (loop->equations->layout.streams &&
+        !(loop->report->final_cost - trial.cost > trial.predicted_decrease / 2))
+        trial.cost = equations_rein_in(loop->equations, trial.predicted_decrease);
     if (trial.cost < loop->report->final_cost || !(trial.sizes.overshoot > 1e-6)) return trial;
     const step_sizes whole = trial.sizes;
     trial = equations_try_step(loop->equations, (1 - whole.overshoot) * (1 + 1e-6));

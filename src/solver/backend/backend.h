@@ -83,6 +83,10 @@ typedef struct backend_kernels {
     void (*pull)(evaluator *evaluator, const chunk *chunk, const double *state, point_row *w,
                  double *by_run);
 
+    /* Each point's share of F, into entry `k` of its row. */
+    void (*cost_by_point)(evaluator *evaluator, const chunk *chunk, const double *state, int k,
+                          point_row *by_block);
+
     /* The run's first factor whose squared residual is not finite, or -1. */
     int (*find_non_finite)(evaluator *evaluator, const run *run, const double *state);
 } backend_kernels;

@@ -154,6 +154,28 @@ static double cost(evaluator *evaluator, const chunk *chunk, const double *state
     return lanes_sum(sum) / 2;
 }
 
+static void cost_by_point(evaluator *evaluator, const chunk *chunk, const double *state, int k,
+                          point_row *by_block)
+{
+    for (uint32_t b = 0; b < chunk->blocks; b++)
+        by_block[b][k] = 0;
+    for (uint32_t r = 0; r < chunk->runs; r++) {
+        pass pass =
+            begin_pass(evaluator, &evaluator->layout->runs[chunk->first_run + r], state, false);
+        while (pass.group->mode == LINK_EACH_FACTOR && evaluate_next(&pass)) {
+            for (int p = 0; p < pass.call.packs; p++) {
+                const lanes *rows = pass.call.rows + p * pass.residuals,
+                            costs = loss_value(pass.batch->loss,
+                                               pack_weights(&pass, p) *
+                                                   dot_rows(rows, rows, pass.residuals));
+                for (int lane = 0; lane < LANES; lane++)
+                    by_block[blocks_of_call(&pass)[p * LANES + lane] - chunk->first_block][k] +=
+                        costs[lane] / 2;
+            }
+        }
+    }
+}
+
 static int find_non_finite(evaluator *evaluator, const run *run, const double *state)
 {
     pass pass = begin_pass(evaluator, run, state, false);
@@ -341,4 +363,5 @@ static void linearize(evaluator *evaluator, const chunk *chunk, const double *st
 
 #include "solver/backend/couplings.h"
 
-const backend_kernels VARIANT(backend_kernels) = {cost, linearize, push, pull, find_non_finite};
+const backend_kernels VARIANT(backend_kernels) = {cost, linearize,     push,
+                                                  pull, cost_by_point, find_non_finite};

@@ -111,6 +111,11 @@ void equations_assemble(equations *equations, double lambda);
 /* Applies this share of the step to get a trial point, and measures it. */
 trial_result equations_try_step(equations *equations, double share);
 
+/* Among millions of points, one with little parallax is always ready to overshoot and spoil a step.
+ * This shortens the steps of those that the trial point made much worse, and gives its new cost.
+ * For layouts that stream. */
+double equations_rein_in(equations *equations, double predicted_decrease);
+
 /* Makes the trial point the current one. */
 void equations_accept(equations *equations);
 

@@ -139,6 +139,53 @@ trial_result equations_try_step(equations *equations, double share)
     return over_ranks(equations->team, total);
 }
 
+static double cost_of_chunks(const equations *equations)
+{
+    double cost = 0;
+    for (uint32_t c = 0; c < equations->layout.chunk_count; c++)
+        cost += equations->chunk_results[c].trial.cost;
+    return team_total(equations->team, cost);
+}
+
+typedef struct rein_job {
+    equations *equations;
+    double tolerance; /* on the rise in one point's cost */
+} rein_job;
+
+static void rein_in_chunk(void *context, size_t task, int number)
+{
+    enum { BEFORE, AFTER, ROUNDS = 4 };
+    const rein_job *job = context;
+    equations *equations = job->equations;
+    const chunk *chunk = &equations->layout.chunks[task];
+    evaluator *evaluator = &equations->workers[number].evaluator;
+    point_row *costs = (point_row *)equations->workers[number].block_products;
+    equations->backend->cost_by_point(evaluator, chunk, equations->state, BEFORE, costs);
+    int round = 0;
+    for (bool has_strays = true; has_strays && round < ROUNDS; round += has_strays) {
+        equations->backend->cost_by_point(evaluator, chunk, equations->trial, AFTER, costs);
+        has_strays = false;
+        for (uint32_t b = 0; b < chunk->blocks; b++) {
+            if (costs[b][AFTER] <= 2 * costs[b][BEFORE] + job->tolerance) continue;
+            const size_t at = layout_value(&equations->layout, chunk->first_block + b);
+            for (size_t k = at; k < at + 3; k++)
+                equations->trial[k] =
+                    equations->state[k] + (equations->trial[k] - equations->state[k]) / 3;
+            has_strays = true;
+        }
+    }
+    if (round)
+        equations->chunk_results[task].trial.cost =
+            equations->backend->cost(evaluator, chunk, equations->trial);
+}
+
+double equations_rein_in(equations *equations, double predicted_decrease)
+{
+    pool_run(equations->pool, equations->layout.chunk_count, rein_in_chunk,
+             &(rein_job){equations, 0.02 * fmax(predicted_decrease, 0)});
+    return cost_of_chunks(equations);
+}
+
 void equations_accept(equations *equations)
 {
     double *previous = equations->state;
@@ -158,8 +205,5 @@ static void cost_chunk(void *context, size_t task, int worker)
 double equations_cost(equations *equations)
 {
     pool_run(equations->pool, equations->layout.chunk_count, cost_chunk, equations);
-    double cost = 0;
-    for (uint32_t c = 0; c < equations->layout.chunk_count; c++)
-        cost += equations->chunk_results[c].trial.cost;
-    return team_total(equations->team, cost);
+    return cost_of_chunks(equations);
 }
