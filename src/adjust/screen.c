@@ -1,8 +1,6 @@
 /* The loss "auto": gross outliers are set aside, and the rest is plain least squares. */
 #include "adjust/adjust.h"
 
-#include "geometry/average.h"
-
 /* Features are less exact than corners: COLMAP keeps matches up to this far off. */
 #define LEAST_MISMATCH_PX 4.0
 

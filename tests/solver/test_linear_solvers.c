@@ -1,4 +1,5 @@
 /* Every route to a step must give the same step. */
+#include "solver/internal.h"
 #include "support/bundle.h"
 
 static const scene_recipe medium = {7, 40, 1500, 7001, 2, 0.5, 0};
@@ -125,6 +126,15 @@ TEST(two_level_pcg_reaches_the_exact_minimum)
     }
 }
 
+/* Implicit PCG begins with loose steps, and explicit PCG does not. */
+static rayfit_status tighten(void *context, solver *solver, const solve_report *so_far,
+                             rayfit_error *error)
+{
+    (void)context, (void)so_far, (void)error;
+    solver->equations.loose_pcg = false;
+    return RAYFIT_OK;
+}
+
 TEST(all_forms_of_the_product_give_one_pcg_step)
 {
     for (int variant = 0; variant < 6; variant++) {
@@ -135,6 +145,7 @@ TEST(all_forms_of_the_product_give_one_pcg_step)
                                   .repeats = true,
                                   .model = variant == 4 ? "opencv5" : NULL};
         solver_settings kept = steps_with(1, LINEAR_SCHUR_PCG);
+        kept.after_step = tighten;
         kept.backend = variant == 5 ? BACKEND_DYNAMIC : BACKEND_STATIC;
         solver_settings streamed = kept, formed = kept;
         streamed.streamed_from = formed.streamed_from = 0;
