@@ -3,6 +3,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -40,10 +41,33 @@ static rayfit_status check_scene_output(invocation *call)
                     call->output);
 }
 
+/* A checkpoint is of no use without the input, so not even --overwrite lets it replace that. */
+static rayfit_status check_checkpoint(invocation *call, const char *file)
+{
+    static const char *const stems[] = {"cameras", "images", "points3D",   "rigs", "frames",
+                                        "poses",   "points", "intrinsics", NULL};
+    const char *name = strrchr(file, '/') ? strrchr(file, '/') + 1 : file,
+               *ending = strrchr(name, '.') ?: "";
+    for (const char *const *stem = stems; *stem; stem++)
+        if (strncmp(name, *stem, strlen(*stem)) == 0 && name + strlen(*stem) == ending &&
+            strstr(".txt.bin.csv", ending))
+            return complain(
+                call, RAYFIT_ERR_ARGUMENT,
+                "--checkpoint: %s is the name of a model's or a covariance's file; choose another",
+                name);
+    if (value_of(call, RESUME) && is_same_output(file, value_of(call, RESUME))) return RAYFIT_OK;
+    invocation strict = *call;
+    strict.overwrite = false;
+    const rayfit_status status = check_output_file(&strict, file);
+    call->error = strict.error;
+    return status == RAYFIT_ERR_ARGUMENT
+               ? complain(call, status, "--checkpoint: %s is an input; choose another name", file)
+               : status;
+}
+
 static rayfit_status check_outputs(invocation *call)
 {
     const char *folder = value_of(call, COVARIANCE), *saved = value_of(call, CHECKPOINT),
-               *resumed = value_of(call, RESUME),
                *files[] = {value_of(call, INFORMATION), value_of(call, POSE_GRAPH),
                            value_of(call, REPORT), saved, call->output};
     rayfit_status status = check_scene_output(call);
@@ -51,10 +75,8 @@ static rayfit_status check_outputs(invocation *call)
         for (int other = k + 1; files[k] && other < 5; other++)
             if (files[other] && is_same_output(files[k], files[other]))
                 return complain(call, RAYFIT_ERR_ARGUMENT, "%s is named for two outputs", files[k]);
-        /* A checkpoint is there to be replaced by a later one. */
-        const bool goes_on =
-            files[k] && files[k] == saved && resumed && is_same_output(saved, resumed);
-        if (files[k] && !goes_on) status = check_output_file(call, files[k]);
+        if (files[k])
+            status = k == 3 ? check_checkpoint(call, saved) : check_output_file(call, files[k]);
     }
     if (folder && status == RAYFIT_OK)
         status = check_output_folder(

@@ -3,6 +3,7 @@
 #include "adjust/adjust.h"
 
 #include "base/random.h"
+#include "model/id_index.h"
 
 /* Saving takes at most this share of the time. */
 #define SAVING_SHARE 0.05
@@ -17,6 +18,13 @@ static uint64_t mix_in(uint64_t hash, const void *bytes, size_t size)
     return hash;
 }
 
+static uint64_t key_of(const rayfit_reconstruction *scene, size_t observation)
+{
+    const uint64_t point = hash_mix(id_at(scene->point_ids, scene->observation_point[observation]));
+    return mix_in(point + scene->observation_image[observation],
+                  scene->observation_pixel + 2 * observation, 2 * sizeof(double));
+}
+
 /* A sum over the points and observations, so it is the same however they are shared out. */
 static uint64_t fingerprint_of(const bundle *self, const rayfit_reconstruction *given)
 {
@@ -25,9 +33,10 @@ static uint64_t fingerprint_of(const bundle *self, const rayfit_reconstruction *
         own += mix_in(2 * id_at(given->point_ids, p) + self->held.points[3 * p], point_at(given, p),
                       3 * sizeof(double));
     for (size_t i = 0; i < given->observation_count; i++)
-        own += mix_in(hash_mix(id_at(given->point_ids, given->observation_point[i])) +
-                          given->observation_image[i],
-                      given->observation_pixel + 2 * i, 2 * sizeof(double));
+        own += given->observation_covariance
+                   ? mix_in(key_of(given, i), given->observation_covariance + 3 * i,
+                            3 * sizeof(double))
+                   : key_of(given, i);
     for (size_t c = 0; c < given->camera_count; c++) {
         const size_t size = (size_t)lens_size(camera_lens(&given->cameras[c]));
         alike = mix_in(mix_in(alike, given->cameras[c].params, size * sizeof(double)),
@@ -37,9 +46,14 @@ static uint64_t fingerprint_of(const bundle *self, const rayfit_reconstruction *
     alike = mix_in(alike, given->sensor_from_rig, given->sensor_count * sizeof(pose));
     alike = mix_in(alike, self->held.frames, TWIST_SIZE * scene_frame_count(given));
     alike = mix_in(alike, self->held.sensors, TWIST_SIZE * given->sensor_count);
-    for (size_t k = 0; k < given->prior_count; k++)
-        alike = mix_in(alike + given->priors[k].kind, given->priors[k].value,
-                       sizeof given->priors[k].value);
+    for (const rayfit_prior *prior = given->priors;
+         prior && prior < given->priors + given->prior_count; prior++) {
+        const uint64_t subject = prior_is_on_image(prior) ? prior->first : 0;
+        alike = mix_in(mix_in(alike + 4 * subject + prior->kind, prior->value, sizeof prior->value),
+                       prior->sigma, sizeof prior->sigma);
+        if (!prior_is_on_image(prior) && prior->first != RAYFIT_NONE)
+            own += hash_mix(alike + id_at(given->point_ids, prior->first));
+    }
     for (size_t e = 0; e < given->edge_count; e++)
         alike = mix_in(alike, &given->edges[e].first_from_second, sizeof(pose));
     double halves[2] = {(double)(own >> 32), (double)(uint32_t)own};
@@ -58,14 +72,22 @@ static rayfit_status save_if_due(void *context, solver *solver, const solve_repo
     if (!so_far->termination && !team_any(bundle->settings.team, now >= self->due))
         return RAYFIT_OK;
     solver_store(solver);
-    const snapshot header = {self->start.fingerprint,
-                             self->start.steps + (uint64_t)bundle->result->shown.solve.num_iters +
-                                 (uint64_t)so_far->num_iters,
-                             solver_last_damping(solver)};
-    TRY(snapshot_write(bundle->options->checkpoint, &header, bundle->scene, bundle->settings.team,
-                       error));
+    arena scratch = {0};
+    snapshot header = {self->start.fingerprint,
+                       self->start.steps + (uint64_t)bundle->result->shown.solve.num_iters +
+                           (uint64_t)so_far->num_iters,
+                       (uint64_t)bundle->screenings, solver_last_damping(solver),
+                       NEW(&scratch, uint64_t, bundle->scene->observation_count - bundle->used)};
+    for (size_t k = bundle->used; header.outliers && k < bundle->scene->observation_count; k++)
+        if (bundle->is_barred[bundle->seen.items[k]] == BARRED_OUTLIER)
+            header.outliers[header.outlier_count++] = key_of(bundle->scene, bundle->seen.items[k]);
+    const rayfit_status status = scratch.failed
+                                     ? FAIL_MEMORY(error)
+                                     : snapshot_write(bundle->options->checkpoint, &header,
+                                                      bundle->scene, bundle->settings.team, error);
+    arena_release(&scratch);
     self->due = now + (clock_seconds() - now) / SAVING_SHARE;
-    return RAYFIT_OK;
+    return status;
 }
 
 rayfit_status checkpoint_open(checkpoint *self, bundle *bundle, const rayfit_reconstruction *given,
@@ -80,7 +102,15 @@ rayfit_status checkpoint_open(checkpoint *self, bundle *bundle, const rayfit_rec
         bundle->step_context = self;
     }
     if (!options->resume) return RAYFIT_OK;
-    TRY(snapshot_read(options->resume, &self->start, bundle->scene, error));
+    TRY(snapshot_read(options->resume, &self->start, bundle->scene, bundle->arena, error));
+    const id_index index =
+        id_index_of(self->start.outliers, self->start.outlier_count, bundle->arena);
+    bool *is_outlier = NEW(bundle->arena, bool, given->observation_count);
+    if (bundle->arena->failed) return FAIL_MEMORY(error);
+    for (size_t i = 0; index.count && i < given->observation_count; i++)
+        is_outlier[i] = id_index_find(&index, key_of(given, i)) != NOT_FOUND;
+    bundle->saved_outliers = is_outlier;
+    bundle->screenings = (int)MIN(self->start.screenings, 100);
     bundle->settings.initial_damping = self->start.damping;
 
     result_note(bundle->result, RAYFIT_GOOD, "resumed",

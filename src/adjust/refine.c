@@ -149,17 +149,31 @@ static rayfit_status resist_and_screen(refinement *self)
     return set_outliers_aside(bundle, self->errors, noise, false) ? mask_outliers(self) : RAYFIT_OK;
 }
 
+/* A screening of the state that a solve has reached since would find other outliers. So a resumed
+ * job takes over those that were found, and first finishes that solve. */
+static rayfit_status take_saved_outliers(refinement *self)
+{
+    bundle *bundle = self->bundle;
+    for (size_t i = 0; i < bundle->scene->observation_count; i++)
+        if (bundle->saved_outliers[i] && !bundle->is_barred[i])
+            bundle->is_barred[i] = BARRED_OUTLIER;
+    bundle->saved_outliers = NULL;
+    TRY(mask_outliers(self));
+    return bundle->screenings ? run(self) : RAYFIT_OK;
+}
+
 static rayfit_status solve_screened(refinement *self)
 {
     bundle *bundle = self->bundle;
     TRY(prepare(self));
+    if (bundle->saved_outliers) TRY(take_saved_outliers(self));
     measure_observations(bundle, self->errors);
     if (bundle->arena->failed) return FAIL_MEMORY(self->error);
     /* They would keep every step short. */
-    if (self->errors->has_strays &&
+    if (bundle->screenings == 0 && self->errors->has_strays &&
         set_outliers_aside(bundle, self->errors, (noise_level){0}, true))
         TRY(mask_outliers(self));
-    for (int pass = 0; pass < SCREENINGS; pass++) {
+    for (int pass = bundle->screenings; pass < SCREENINGS; pass++) {
         /* Errors that are just past the limit, on either side, are not worth another solve. */
         const noise_level noise = noise_now(self);
         if (pass && !bundle->result->shown.solve.converged) break;
@@ -170,6 +184,9 @@ static rayfit_status solve_screened(refinement *self)
             TRY(mask_outliers(self));
         else
             break;
+        /* One that a limit cut short is done again on resuming. */
+        const solve_report *so_far = &bundle->result->shown.solve;
+        if (!so_far->termination || so_far->converged) bundle->screenings = pass + 1;
         TRY(run(self));
     }
     return RAYFIT_OK;
@@ -181,6 +198,7 @@ static rayfit_status retry_if_dragged(refinement *self)
     if (!(sigma > SUSPECT_SIGMA_PX && self->errors->largest > 3 * sigma) &&
         !find_stuck_images(self->bundle, self->errors))
         return RAYFIT_OK;
+    self->bundle->screenings = 0;
     TRY(run_under(self, (loss){LOSS_CAUCHY, fmax(LETTING_GO_PX, sigma / 2)}, false));
     return solve_screened(self);
 }
@@ -215,6 +233,7 @@ static rayfit_status solve_all(refinement *self)
 
     const bool screens =
         bundle->all.used && sets_aside(bundle->options->stages[0].loss, bundle->options->stages);
+    if (!screens) bundle->screenings = 0;
     TRY(screens ? solve_screened(self) : run(self));
     if (screens && bundle->result->shown.solve.converged) TRY(retry_if_dragged(self));
     drop_solver(self);

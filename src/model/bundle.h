@@ -74,6 +74,8 @@ typedef struct bundle {
 
     step_function after_step; /* for the solves whose steps are kept */
     void *step_context;
+    int screenings;             /* for outliers, that are done */
+    const bool *saved_outliers; /* by observation, until a resumed job has set them aside */
 
     part *parts;
     uint32_t part_count;

@@ -115,6 +115,25 @@ def test_a_checkpoint_of_something_else_is_refused(flight, tmp_path):
     assert state.read_bytes() == saved
 
 
+def test_a_checkpoint_replaces_no_input_or_output(tmp_path):
+    scene = shutil.copy(STORED / "adjustment-1.txt", tmp_path)
+    for name in scene, tmp_path / "points3D.bin":
+        flags = "--checkpoint", name, "--overwrite", "-o", tmp_path, "--to", "colmap"
+        assert "choose another" in run("adjust", scene, *flags, status=2).stderr
+    assert Path(scene).read_bytes() == (STORED / "adjustment-1.txt").read_bytes()
+
+
+def test_resuming_keeps_the_outliers(tmp_path):
+    scene, state = write_flight(tmp_path / "in.txt", 20, 4, 1500, 0.02), tmp_path / "state"
+    whole = report("adjust", scene)
+    for steps in whole["solve"]["num_iters"] - 2, 200:
+        run("adjust", scene, "--max-iters", steps, "--checkpoint", state)
+        again = report("adjust", scene, "--resume", state)
+        assert again["observations"] == whole["observations"]
+        assert again["solve"]["final_cost"] == pytest.approx(whole["solve"]["final_cost"], rel=1e-5)
+        assert again["solve"]["initial_cost"] < 1.01 * whole["solve"]["final_cost"]
+
+
 def test_a_stored_checkpoint_resumes(tmp_path):
     state = shutil.copy(STORED / "adjustment-1.state", tmp_path)
     result = report("adjust", STORED / "adjustment-1.txt", "--resume", state)

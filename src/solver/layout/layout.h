@@ -95,9 +95,8 @@ typedef struct row_part {
 
 typedef struct wave {
     uint32_t first_chunk, chunks;
-    uint32_t first_link;
+    uint32_t first_link, row_count;
     row_part *rows;
-    uint32_t row_count;
 } wave;
 
 typedef struct layout {
@@ -128,6 +127,7 @@ typedef struct layout {
     int eliminated_size; /* 3 or 6; smaller tangents are padded */
     int eliminated_stride;
     bool links_each_factor;
+    bool streams;              /* otherwise there is one wave, whose Z stays */
     bool eliminated_are_plain; /* all are unconstrained vectors of that size */
 
     /* Block b has the links from link_begin[b] up to link_begin[b + 1], by ascending station. */
@@ -142,7 +142,7 @@ typedef struct layout {
     run *runs;
     uint32_t run_count;
     buckets station_runs;
-    bool streams; /* otherwise there is one wave, whose Z stays */
+
     wave *waves;
     uint32_t wave_count, wave_links; /* the most of any */
 

@@ -99,9 +99,9 @@ static void allocate(equations *equations, arena *arena)
     }
 }
 
-/* Of a factor with a block of its own: the least that the layout takes, and about all that it needs
- * if Z is kept. */
-enum { LEAST_LINK_BYTES = 40, KEPT_LINK_BYTES = 450 };
+/* Of a factor with a block of its own: the least that it and its block take, and about all that it
+ * needs if Z is kept. */
+enum { LEAST_LINK_BYTES = 44, LEAST_BLOCK_BYTES = 184, KEPT_LINK_BYTES = 450 };
 
 /* The layout comes before the linear solver is planned, so it is allowed for by the counts alone.
  */
@@ -114,9 +114,11 @@ static rayfit_status lay_out(equations *equations, const problem *problem,
         linked += batch->own ? batch->count : 0;
         other_bytes += (batch->own ? 0 : (size_t)48 * batch->count) + 2048;
     }
-    TRY(check_memory(
-        team_most(settings->team, settings->held_bytes + LEAST_LINK_BYTES * (double)linked),
-        settings, error));
+    double least = settings->held_bytes + LEAST_LINK_BYTES * (double)linked;
+    for (uint32_t s = 0; s < problem->set_count; s++)
+        least +=
+            problem->sets[s].eliminate ? (double)LEAST_BLOCK_BYTES * problem->sets[s].count : 0;
+    TRY(check_memory(team_most(settings->team, least), settings, error));
     const linear_solver wanted = settings->linear_solver;
     const layout_wishes wishes = {
         wanted != LINEAR_DENSE && wanted != LINEAR_SPARSE,
