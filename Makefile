@@ -1,6 +1,7 @@
 # The everyday commands. CMake does the building.
 JOBS := $(shell getconf _NPROCESSORS_ONLN)
 PREFIX := /usr/local
+SECONDS := 600
 VENV := build/venv
 DEMO_BOARD := chessboard:13x9:40mm
 C_FILES = $(shell find include src cli app/server tests examples bench -name '*.[ch]' -o -name '*.cpp')
@@ -9,7 +10,7 @@ C_FILES = $(shell find include src cli app/server tests examples bench -name '*.
 build = cmake -S . -B $(1) $(2) --log-level=WARNING && cmake --build $(1) -j $(JOBS) -- -s
 check = (cd $(1) && ctest -j $(JOBS) --output-on-failure) && RAYFIT_BUILD=$(1) $(VENV)/bin/pytest -q -rs -n $(JOBS)
 
-.PHONY: all demo install test test-install sanitize lint format clean
+.PHONY: all demo install test test-install sanitize fuzz lint format clean
 
 all:
 	@scripts/install-packages build
@@ -43,6 +44,12 @@ sanitize: $(VENV)/ready
 	@scripts/install-packages build test
 	@$(call build,build/sanitize,-DRAYFIT_TESTS=ON -DRAYFIT_SANITIZE=ON $(CMAKE_FLAGS))
 	$(call check,build/sanitize) tests/cli
+
+fuzz:
+	@scripts/install-packages build test fuzz
+	@CC=clang CXX=clang++ cmake -S . -B build/fuzz -DRAYFIT_TESTS=ON -DRAYFIT_SANITIZE=ON -DRAYFIT_FUZZ=ON -DRAYFIT_VIEWER=OFF --log-level=WARNING
+	@cmake --build build/fuzz -j $(JOBS) --target rayfit_cli fuzz_readers -- -s
+	tests/fuzz/run build/fuzz $(SECONDS) $(READERS)
 
 lint: $(VENV)/ready app/node_modules
 	@scripts/install-packages build test lint

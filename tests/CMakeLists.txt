@@ -13,6 +13,18 @@ foreach(source ${test_sources})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+target_link_options(test_allocations PRIVATE
+  LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=arena_array,--wrap=arena_copy)
+
+# Compiled in every build so that it cannot rot, and linked only with libFuzzer.
+add_library(fuzz_harness OBJECT fuzz/readers.c)
+target_include_directories(fuzz_harness PRIVATE ../include ../src)
+if(RAYFIT_FUZZ)
+  add_executable(fuzz_readers $<TARGET_OBJECTS:fuzz_harness>)
+  target_link_libraries(fuzz_readers PRIVATE rayfit)
+  target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
+endif()
+
 # Each public header must compile alone, as C and as C++.
 file(GLOB public_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ../include/rayfit/*.h)
 foreach(header ${public_headers})

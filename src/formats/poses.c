@@ -81,7 +81,9 @@ static bool is_table(const char *text)
     for (int i = 0; !first.has_label[LABEL_X] && i < COUNT_OF(orientations); i++) {
         const table_column needed[] = {
             {"x"}, {"y"}, {"z"}, {pose_columns[orientations[i]].name}, {NULL}};
-        if (table_find_header(text, needed, NULL) == RAYFIT_OK) return true;
+        const rayfit_status status = table_find_header(text, needed, NULL);
+        /* Without memory, reading it as a table gives that as the cause. */
+        if (status == RAYFIT_OK || status == RAYFIT_ERR_MEMORY) return true;
     }
     return false;
 }

@@ -63,9 +63,10 @@ covariance *covariance_create(solver *solver, arena *arena)
     const layout *layout = &equations->layout;
     double decrement = 0;
     /* With very many residuals, rounding in S can exceed the negligible damping. */
-    if (!equations_solve(equations, NEGLIGIBLE_DAMPING, &decrement) &&
-        !equations_solve(equations, 10 * NEGLIGIBLE_DAMPING, &decrement))
-        return NULL;
+    const bool is_definite = equations_solve(equations, NEGLIGIBLE_DAMPING, &decrement) ||
+                             equations_solve(equations, 10 * NEGLIGIBLE_DAMPING, &decrement);
+    arena->failed |= equations_lack_memory(equations);
+    if (!is_definite || arena->failed) return NULL;
     const size_t stride = ROUND_UP(layout->station_width, LANES),
                  pairs =
                      layout->eliminated_count ? equations->pairs.begin[layout->station_count] : 0;

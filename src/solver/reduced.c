@@ -8,6 +8,7 @@ reduced_system reduced_system_of(solver *solver, arena *arena)
     const layout *layout = &equations->layout;
     const cholesky *factor = &equations->factor;
     equations_assemble(equations, NEGLIGIBLE_DAMPING);
+    arena->failed |= equations_lack_memory(equations);
     reduced_system out = {.columns = NEW(arena, reduced_column, layout->column_count)};
     uint32_t *number = NEW(arena, uint32_t, layout->column_count);
     for (uint32_t b = 0; b < layout->kept_count && !arena->failed; b++) {

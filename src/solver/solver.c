@@ -187,8 +187,7 @@ static rayfit_status refuse_start(equations *equations, rayfit_error *error)
 static rayfit_status check_in(const loop *loop, rayfit_error *error)
 {
     const solver_settings *settings = loop->settings;
-    for (int i = 0; i < pool_size(settings->pool); i++)
-        if (loop->equations->workers[i].evaluator.store.memory.failed) return FAIL_MEMORY(error);
+    if (equations_lack_memory(loop->equations)) return FAIL_MEMORY(error);
     const rayfit_progress progress = {loop->report->num_iters,
                                       loop->report->final_cost,
                                       clock_seconds() - settings->clock_start,
@@ -219,6 +218,7 @@ rayfit_status solver_run(solver *solver, arena *report_memory, solve_report *rep
     layout_load_state(&equations->layout, equations->state);
     equations->is_linearized = equations->has_scales = false;
     report->initial_cost = report->final_cost = equations_cost(equations);
+    if (equations_lack_memory(equations)) return FAIL_MEMORY(error);
     if (!isfinite(report->initial_cost)) return refuse_start(equations, error);
     trace[0] = (rayfit_trace_point){clock_seconds() - settings->clock_start, report->initial_cost};
 

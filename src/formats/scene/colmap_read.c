@@ -375,6 +375,7 @@ static rayfit_status read_model(reader *self, const char *folder)
     bool has[2][COLMAP_FILES];
     for (int k = 0; k < 2 * COLMAP_FILES; k++)
         has[k % 2][k / 2] = access(colmap_path(folder, k / 2, k % 2, self->scratch), F_OK) == 0;
+    if (self->scratch->failed) return FAIL_MEMORY(self->in.error);
     const bool is_binary = self->in.is_binary =
         has[1][CAMERAS_FILE] &&
         (!has[0][CAMERAS_FILE] || (has[1][IMAGES_FILE] && has[1][POINTS_FILE]));

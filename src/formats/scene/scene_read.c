@@ -32,7 +32,7 @@ static rayfit_status read_stream(number_stream *stream, const char *path,
     if (format == FORMAT_BAL) {
         rayfit_options defaults;
         thread_pool *pool = options_task_pool(options_or_defaults(options, &defaults),
-                                              (size_t)(stream->end - stream->at) >> 14);
+                                              stream->is_drained ? 1 : STREAM_PIECES);
         const rayfit_status status = read_bal(stream, team, pool, out, error);
         pool_destroy(pool);
         return status;

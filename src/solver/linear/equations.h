@@ -98,6 +98,9 @@ rayfit_status equations_init(equations *equations, const problem *problem,
                              const solver_settings *settings, arena *arena, rayfit_error *error);
 void equations_release(equations *equations);
 
+/* Dual numbers take memory as they go. Without it, all that was computed since is wrong. */
+bool equations_lack_memory(const equations *equations);
+
 /* F at the current point. */
 double equations_cost(equations *equations);
 

@@ -165,3 +165,11 @@ void equations_release(equations *equations)
     for (int i = 0; equations->workers && i < pool_size(equations->pool); i++)
         arena_release(&equations->workers[i].evaluator.store.memory);
 }
+
+bool equations_lack_memory(const equations *equations)
+{
+    bool has_failed = false;
+    for (int i = 0; i < pool_size(equations->pool); i++)
+        has_failed |= equations->workers[i].evaluator.store.memory.failed;
+    return has_failed;
+}
