@@ -42,8 +42,11 @@ static uint64_t fingerprint_of(const bundle *self, const rayfit_reconstruction *
         alike = mix_in(mix_in(alike, given->cameras[c].params, size * sizeof(double)),
                        self->held.lenses[c], size);
     }
-    alike = mix_in(alike, scene_frames(given), scene_frame_count(given) * sizeof(pose));
-    alike = mix_in(alike, given->sensor_from_rig, given->sensor_count * sizeof(pose));
+    /* Rotations are left out: their last bits depend on the machine that read them. */
+    for (size_t f = 0; f < scene_frame_count(given); f++)
+        alike = mix_in(alike, scene_frames(given)[f].translation, 3 * sizeof(double));
+    for (size_t s = 0; s < given->sensor_count; s++)
+        alike = mix_in(alike, given->sensor_from_rig[s].translation, 3 * sizeof(double));
     alike = mix_in(alike, self->held.frames, TWIST_SIZE * scene_frame_count(given));
     alike = mix_in(alike, self->held.sensors, TWIST_SIZE * given->sensor_count);
     for (const rayfit_prior *prior = given->priors;
@@ -55,7 +58,7 @@ static uint64_t fingerprint_of(const bundle *self, const rayfit_reconstruction *
             own += hash_mix(alike + id_at(given->point_ids, prior->first));
     }
     for (size_t e = 0; e < given->edge_count; e++)
-        alike = mix_in(alike, &given->edges[e].first_from_second, sizeof(pose));
+        alike = mix_in(alike, given->edges[e].first_from_second.translation, 3 * sizeof(double));
     double halves[2] = {(double)(own >> 32), (double)(uint32_t)own};
     team_sum(self->settings.team, halves, 2);
     return alike + ((uint64_t)halves[0] << 32) + (uint64_t)halves[1];

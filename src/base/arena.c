@@ -6,9 +6,11 @@
 
 #ifdef RAYFIT_SANITIZE
 #include <sanitizer/asan_interface.h>
+/* Marks take memory, so a vast slab, as a false header asks for, goes without. */
+#define MARK(how, slab, address, bytes) \
+    ((slab)->size < (256 << 20) ? ASAN_##how##_MEMORY_REGION(address, bytes) : (void)0)
 #else
-#define ASAN_POISON_MEMORY_REGION(address, size)
-#define ASAN_UNPOISON_MEMORY_REGION(address, size)
+#define MARK(how, slab, address, bytes)
 #endif
 
 enum {
@@ -60,7 +62,7 @@ static bool add_slab(arena *arena, size_t bytes)
     arena->slabs = slab;
     arena->next = start;
     arena->room = room;
-    ASAN_POISON_MEMORY_REGION(start, room);
+    MARK(POISON, slab, start, room);
     return true;
 }
 
@@ -86,7 +88,7 @@ void *arena_array(arena *arena, size_t count, size_t size)
     arena->room -= taken;
     arena->total += taken;
     advise_up_to(arena->slabs, arena->next);
-    ASAN_UNPOISON_MEMORY_REGION(items, bytes);
+    MARK(UNPOISON, arena->slabs, items, bytes);
     if (!arena->slabs->mapped) memset(items, 0, bytes);
     return items;
 }
@@ -139,7 +141,7 @@ void arena_release(arena *arena)
     *arena = (struct arena){0};
     while (slab) {
         const arena_slab gone = *slab;
-        ASAN_UNPOISON_MEMORY_REGION(slab, gone.size);
+        MARK(UNPOISON, &gone, slab, gone.size);
         if (gone.mapped)
             munmap(slab, gone.size);
         else

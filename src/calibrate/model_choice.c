@@ -304,8 +304,9 @@ static rayfit_status hold_contest(contest *self, open_choices open, bool *change
 {
     job *job = self->start->job;
     const rig_camera *camera = &job->rig->cameras[self->start->camera];
-    trial *trials = NEW(&job->scratch, trial, CANDIDATES + 5), *given = trials + CANDIDATES;
+    trial *trials = NEW(&job->scratch, trial, CANDIDATES + 5);
     if (!trials) return FAIL_MEMORY(job->error);
+    trial *given = trials + CANDIDATES;
     *given = (trial){{camera->lens.model, camera->omitted}, job->rig->is_bent, .rig = *job->rig};
     self->leader = given;
     if (open.bend) TRY(compare_bends(self, given + 1, false));
